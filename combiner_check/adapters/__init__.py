@@ -1,0 +1,100 @@
+"""One file an engine. No framework is imported until the user's objects come from it."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from ..errors import UsageError, summary
+from ..protocol import Subject
+from ..render import brief
+from ..values import is_a
+from .beam import from_beam
+from .datafusion import from_datafusion
+from .keras import KerasMetric, TfKerasMetric
+from .keras_layer import from_keras_layer
+from .native import Native, methods_of
+from .plain import from_functions, from_object
+from .torcheval import Torcheval
+from .torchmetrics import from_torchmetrics
+
+__all__ = [
+    "as_reference",
+    "as_subject",
+    "from_beam",
+    "from_datafusion",
+    "from_functions",
+    "from_keras_layer",
+    "from_object",
+    "from_torchmetrics",
+]
+
+# Engines whose objects are their own accumulators, so that a check needs a factory of them.
+_STATEFUL: list[tuple[str, str, Callable[[Any], Subject]]] = [
+    ("keras", "Metric", KerasMetric),
+    ("tf_keras.metrics", "Metric", TfKerasMetric),
+    ("torchmetrics", "Metric", from_torchmetrics),
+    ("torchmetrics", "MetricCollection", from_torchmetrics),
+    ("torcheval.metrics", "Metric", Torcheval),
+    ("datafusion", "Accumulator", from_datafusion),
+    ("keras", "Layer", from_keras_layer),
+    ("tf_keras.layers", "Layer", from_keras_layer),
+]
+
+
+def _adapter_for(made: Any) -> Callable[[Any], Subject] | None:
+    return next((adapter for module, name, adapter in _STATEFUL if is_a(made, module, name)), None)
+
+
+def as_subject(combiner: Any) -> Subject:
+    """Engine types come first, since metrics are callable; then the protocol; then factories."""
+    if isinstance(combiner, Subject):
+        return combiner
+    if is_a(combiner, "apache_beam", "CombineFn"):
+        return from_beam(combiner)
+    if _adapter_for(combiner):
+        name = type(combiner).__name__
+        raise UsageError(
+            f"This {name} is an instance, but each shard needs a new one. "
+            f"Pass the class, {name}, or a factory such as lambda: {name}(...)."
+        )
+    if not isinstance(combiner, type) and (methods_of(combiner) or not callable(combiner)):
+        return Native(combiner)
+    try:
+        made = combiner()
+    except Exception as error:
+        raise UsageError(
+            f"{getattr(combiner, '__name__', brief(combiner))}() raised {summary(error)}. Pass a "
+            "combiner, or a factory that takes no arguments, such as lambda: Metric(num_classes=3)."
+        ) from error
+    if adapter := _adapter_for(made):
+        if made is combiner():
+            raise UsageError(
+                "The factory returns the same object each time. It must make a new one."
+            )
+        return adapter(combiner)
+    return as_subject(made) if methods_of(made) or not callable(made) else Native(made)
+
+
+def as_reference(reference: Any) -> tuple[Callable[[list[Any]], Any] | None, Subject | None]:
+    """`reference=` as a function of the rows, or else as a second combiner."""
+    if reference is None:
+        return None, None
+    engine = isinstance(reference, Subject) or is_a(reference, "apache_beam", "CombineFn")
+    metric = isinstance(reference, type) and any(
+        hasattr(reference, name) for name in ("update_state", "merge_state", "merge_accumulators")
+    )
+    if engine or metric or _adapter_for(reference) or methods_of(reference) - {"merge"}:
+        return None, as_subject(reference)
+    if not callable(reference):
+        raise UsageError(
+            f"reference must be a function of the rows or a second combiner, not {brief(reference)}."
+        )
+    try:
+        inspect.signature(reference).bind([])
+    except TypeError:  # a factory
+        return None, as_subject(reference)
+    except ValueError:  # a built-in, with no signature to read
+        pass
+    return reference, None

@@ -1,0 +1,117 @@
+"""Keras 3 metrics on TensorFlow, and tf-keras metrics."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..batches import Stack
+from ..errors import UsageError
+from .metric import Metric, spread
+
+
+def combined(replicas):  # type: ignore[no-untyped-def]
+    """Keras 3 has no merge: tf.distribute combines each variable by its aggregation."""
+    built = [replica for replica in replicas if replica.variables] or replicas
+    for variables in zip(*(replica.variables for replica in built), strict=True):
+        reduce = {"sum": np.sum, "mean": np.mean}.get(variables[0].aggregation)
+        if reduce:
+            values = np.stack([variable.numpy() for variable in variables])
+            variables[0].assign(reduce(values, axis=0).astype(values.dtype))
+    return built[0]
+
+
+def loaded(metric, values, sample):  # type: ignore[no-untyped-def]
+    if len(metric.variables) < len(values):  # it makes its variables at the first update
+        metric.update_state(*sample[0], **sample[1])
+    for variable, value in zip(metric.variables, values, strict=False):
+        variable.assign(value)
+    return metric
+
+
+class _AnyKeras(Metric):
+    effort = 0.3
+    update, result, clear = "update_state", "result", "reset_state"
+    package = ""
+    helpers = (combined, loaded)
+    calls = {
+        "serialize": "{out} = [variable.numpy() for variable in {acc}.variables]",
+        "deserialize": "{out} = loaded(factory(), {payload}, sample)",
+    }
+
+    def column(self) -> Stack:
+        return Stack(to="tensorflow", floats=sys.modules[self.package].backend.floatx())
+
+    def prepare(self, batch: Any) -> None:
+        super().prepare(batch)
+        self.sample = spread(lambda *args, **kwargs: (args, kwargs), batch)
+        metric = self.start()
+        declared = len(metric.variables)
+        try:
+            self.add(metric, batch, 0)
+        except Exception:  # the laws will meet this too, and say more
+            return
+        if len(metric.variables) == declared:
+            self.sample = None
+        self.inspect(metric.variables)
+
+    def inspect(self, variables: list[Any]) -> None:
+        if not variables:
+            raise UsageError(
+                f"{self.name} has no variables, so replicas of it cannot merge. "
+                "Keep its state in self.add_weight(...)."
+            )
+
+    def serialize(self, accumulator: Any, way: int) -> Any:
+        # Pickle and deepcopy would silently reset it.
+        return [variable.numpy() for variable in accumulator.variables]
+
+    def deserialize(self, payload: Any, way: int) -> Any:
+        return loaded(self.start(), payload, self.sample)  # type: ignore[no-untyped-call]
+
+    def traced(self, batch: Any) -> Any:
+        import tensorflow as tf
+
+        metric = self.start()
+        tf.function(lambda tensors: spread(metric.update_state, tensors))(batch)
+        return metric
+
+    def state(self, accumulator: Any) -> Any:
+        return self.serialize(accumulator, 0)
+
+    def script_setup(self, source: Callable[[Any], str]) -> list[str]:
+        return [*super().script_setup(source), f"sample = {source(self.sample)}"]
+
+
+class KerasMetric(_AnyKeras):
+    package = "keras"
+    calls = _AnyKeras.calls | {"merge": "{out} = combined({all})"}
+
+    def inspect(self, variables: list[Any]) -> None:
+        super().inspect(variables)
+        aggregations = {variable.aggregation for variable in variables}
+        if "none" in aggregations:
+            raise UsageError(
+                f'{self.name} has a variable with aggregation="none", so replicas of it cannot '
+                'merge. Give it aggregation="sum".'
+            )
+        if aggregations != {"sum"}:
+            why = "tf.distribute reduces replicas once, and only sums can be nested"
+            self.lacks = self.lacks | dict.fromkeys(("nest", "after merge"), why)
+
+    def merge(self, accumulators: list[Any], way: int) -> Any:
+        return combined(accumulators)  # type: ignore[no-untyped-call]
+
+
+class TfKerasMetric(_AnyKeras):
+    package = "tf_keras"
+    effort = 0.2
+    calls = _AnyKeras.calls | {"merge": "{acc}.merge_state({rest})"}
+
+    def merge(self, accumulators: list[Any], way: int) -> Any:
+        receiver, *others = accumulators
+        receiver.merge_state(others)
+        return receiver

@@ -1,0 +1,87 @@
+"""Keras preprocessing layers that `adapt`. They cannot merge, so only batching is checked."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..batches import Builder, Stack, default_builder
+from ..errors import UsageError
+from ..protocol import Subject
+
+
+def from_keras_layer(
+    factory: Callable[[], Any], extract: Callable[[Any], Any] | None = None
+) -> Subject:
+    """Check that how the data is batched does not change what a layer learns.
+
+    `extract` reads the adapted layer. By default that is its vocabulary, its bin boundaries or
+    its weights.
+    """
+    layer = factory() if not hasattr(factory, "built") or isinstance(factory, type) else None
+    if not hasattr(layer, "adapt"):
+        raise UsageError(
+            "A layer must have an adapt method and come from a factory, "
+            "such as lambda: keras.layers.Normalization()."
+        )
+    return _Layer(factory, extract or learned, type(layer).__name__)
+
+
+def adapted(layer, batches):  # type: ignore[no-untyped-def]
+    import tensorflow as tf
+
+    spec = tf.TensorSpec([None, *batches[0].shape[1:]], batches[0].dtype)
+    if type(layer).__module__.startswith("keras.") and type(layer).__name__ == "Normalization":
+        layer.adapt(batches)
+    else:
+        layer.adapt(tf.data.Dataset.from_generator(lambda: batches, output_signature=spec))
+    return layer
+
+
+def learned(layer):  # type: ignore[no-untyped-def]
+    if hasattr(layer, "get_vocabulary"):
+        return {"vocabulary": layer.get_vocabulary(), "idf": getattr(layer, "idf_weights", None)}
+    if getattr(layer, "bin_boundaries", None) is not None:
+        return list(layer.bin_boundaries)
+    return {f"{i}: {weight.name}": weight.numpy() for i, weight in enumerate(layer.weights)}
+
+
+class _Layer(Subject):
+    """The accumulator is the list of batches so far, and all the work happens in `extract`."""
+
+    effort = 0.12
+    helpers = (adapted, learned)
+    lacks = dict.fromkeys(
+        ("merge", "nest", "ship", "restore", "reset", "away", "hold", "read"),
+        "adapt takes batches in turn, and nothing else",
+    )
+
+    def __init__(self, factory: Callable[[], Any], read: Callable[[Any], Any], name: str) -> None:
+        self.factory, self.read, self.name = factory, read, name
+        reader = "learned" if read is learned else "extract"
+        self.calls = {
+            "start": "{out} = []",
+            "add": "{acc}.append({batch})",
+            "extract": f"{{out}} = {reader}(adapted(factory(), {{acc}}))",
+        }
+
+    def default_batch(self, rows: Sequence[Any]) -> Builder:
+        keras = sys.modules.get("keras") or sys.modules["tf_keras"]
+        return default_builder(rows, Stack(to="tensorflow", floats=keras.backend.floatx()))
+
+    def start(self) -> Any:
+        return []
+
+    def add(self, accumulator: Any, batch: Any, way: int) -> Any:
+        return [*accumulator, batch]
+
+    def extract(self, accumulator: Any) -> Any:
+        with contextlib.redirect_stdout(io.StringIO()):  # adapt draws a progress bar
+            return self.read(adapted(self.factory(), accumulator))  # type: ignore[no-untyped-call]
+
+    def script_setup(self, source: Callable[[Any], str]) -> list[str]:
+        custom = [] if self.read is learned else [f"extract = {source(self.read)}"]
+        return [f"factory = {source(self.factory)}", *custom]

@@ -1,0 +1,84 @@
+"""What Keras, torchmetrics, torcheval and DataFusion share: the object is the accumulator."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..batches import Builder, Stack, default_builder
+from ..errors import UsageError
+from ..protocol import PICKLE_CALLS, Subject
+
+
+def spread(function: Callable[..., Any], batch: Any) -> Any:
+    """Call with a tuple as `*args`, a dict as `**kwargs`, and anything else as it is."""
+    if isinstance(batch, tuple):
+        return function(*batch)
+    return function(**batch) if isinstance(batch, dict) else function(batch)
+
+
+class Metric(Subject):
+    skips_empty = True
+    lacks = {"restore": "a metric has no restore"}
+    # The engine's names for its methods.
+    update, result, clear = "update", "compute", "reset"
+
+    def __init__(self, factory: Callable[[], Any]) -> None:
+        self.factory = factory
+        self.name = type(factory()).__name__
+        self.calls = PICKLE_CALLS | {
+            "start": "{out} = factory()",
+            "add": f"{{acc}}.{self.update}({{batch.args}})",
+            "extract": f"{{out}} = {{acc}}.{self.result}()",
+            "reset": f"{{acc}}.{self.clear}()",
+            **type(self).calls,
+        }
+
+    def column(self) -> Stack:
+        """The builder for one field."""
+        raise NotImplementedError
+
+    def default_batch(self, rows: Sequence[Any]) -> Builder:
+        return default_builder(rows, self.column())
+
+    def prepare(self, batch: Any) -> None:
+        metric = self.factory()
+        signature = inspect.signature(getattr(type(metric), self.update))
+        try:
+            spread(lambda *args, **kwargs: signature.bind(metric, *args, **kwargs), batch)
+        except TypeError as error:
+            wanted = ", ".join(list(signature.parameters)[1:])
+            raise UsageError(
+                f"The rows do not fit {self.name}.{self.update}({wanted}): {error}. Make each row a "
+                "tuple with one item for each argument, or a dict by argument name."
+            ) from None
+
+    def start(self) -> Any:
+        return self.factory()
+
+    def add(self, accumulator: Any, batch: Any, way: int) -> Any:
+        spread(getattr(accumulator, self.update), batch)
+        return accumulator
+
+    def extract(self, accumulator: Any) -> Any:
+        return getattr(accumulator, self.result)()
+
+    def reset(self, accumulator: Any) -> Any:
+        getattr(accumulator, self.clear)()
+        return accumulator
+
+    def script_setup(self, source: Callable[[Any], str]) -> list[str]:
+        return [f"factory = {source(self.factory)}"]
+
+
+class TorchMetric(Metric):
+    """Torch metrics travel by pickle, and into checkpoints by `state_dict`."""
+
+    effort = 0.6
+    ways: dict[str, Sequence[str]] = {"ship": ("pickle", "state_dict")}
+
+    def column(self) -> Stack:
+        import torch
+
+        return Stack(to="torch", floats=str(torch.get_default_dtype()).removeprefix("torch."))

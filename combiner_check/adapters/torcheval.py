@@ -1,0 +1,34 @@
+"""torcheval metrics."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..values import snapshot
+from .metric import TorchMetric
+
+
+class Torcheval(TorchMetric):
+    calls = {
+        "merge": "{acc}.merge_state(iter({rest}))",
+        "serialize1": "{out} = copy.deepcopy({acc}.state_dict())",
+        "deserialize1": "{out} = factory()\n{out}.load_state_dict({payload})",
+    }
+
+    def merge(self, accumulators: list[Any], way: int) -> Any:
+        receiver, *others = accumulators
+        receiver.merge_state(iter(others))
+        return receiver
+
+    def serialize(self, accumulator: Any, way: int) -> Any:
+        return snapshot(accumulator.state_dict()) if way else super().serialize(accumulator, way)
+
+    def deserialize(self, payload: Any, way: int) -> Any:
+        if not way:
+            return super().deserialize(payload, way)
+        metric = self.start()
+        metric.load_state_dict(payload)
+        return metric
+
+    def state(self, accumulator: Any) -> Any:
+        return accumulator.state_dict()

@@ -1,0 +1,115 @@
+"""torchmetrics metrics, by `merge_state` and by distributed sync."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+from collections.abc import Callable
+from random import Random
+from typing import Any, Literal
+
+from ..errors import UsageError, summary
+from ..plan import Plan, features
+from ..protocol import Subject
+from ..values import is_a
+from .metric import TorchMetric
+
+
+def from_torchmetrics(
+    factory: Callable[[], Any], route: Literal["merge_state", "sync"] | None = None
+) -> Subject:
+    """Check a torchmetrics metric by one merge route. By default it takes both, where it can."""
+    if route not in (None, "merge_state", "sync"):
+        raise UsageError(f'route must be "merge_state" or "sync", not {route!r}.')
+    if is_a(factory, "torchmetrics", "Metric", "MetricCollection"):
+        name = type(factory).__name__
+        raise UsageError(
+            f"This {name} is an instance. Pass a factory, such as lambda: {name}(...)."
+        )
+    return _Torchmetrics(factory, route)
+
+
+def synced(ranks):  # type: ignore[no-untyped-def]
+    """The first rank, set to gather from the others at its next compute, as in distributed use."""
+    for parts in zip(*(rank.modules() for rank in ranks), strict=True):
+        if hasattr(parts[0], "dist_sync_fn"):
+            sent = [[] for _ in parts]  # type: ignore[var-annotated]
+            for part, tensors in zip(parts, sent, strict=True):
+                part.sync(
+                    lambda x, group, to=tensors: to.append(x) or [x], None, True, lambda: True
+                )
+                part.unsync()
+            gathered = itertools.cycle(map(list, zip(*sent, strict=True)))
+            parts[0].dist_sync_fn = lambda x, group, gathered=gathered: next(gathered)
+            parts[0].distributed_available_fn = lambda: True
+    return ranks[0]
+
+
+class _Torchmetrics(TorchMetric):
+    helpers = (synced,)
+
+    def __init__(self, factory: Callable[[], Any], route: str | None) -> None:
+        super().__init__(factory)
+        refusal = self._merge_state_refusal()
+        if refusal and route == "merge_state":
+            raise UsageError(f'{self.name} cannot merge_state ({refusal}). Use route="sync".')
+        self.only_sync = bool(refusal) or route == "sync"
+        by_sync = "{out} = synced({all})"
+        by_merge_state = "for other in {rest}:\n    {acc}.merge_state(other)"
+        self.calls |= {
+            "merge": by_sync if self.only_sync else by_merge_state,
+            "merge1": by_sync,
+            "serialize1": "{acc}.persistent(True)\n{out} = copy.deepcopy({acc}.state_dict())",
+            "deserialize1": "{out} = factory()\n{out}.load_state_dict({payload})",
+        }
+        if self.only_sync:
+            why = "distributed sync is one flat reduction, with no work after it"
+            self.lacks = self.lacks | dict.fromkeys(
+                ("nest", "after merge", "merge after read"), why
+            )
+        elif route is None:
+            self.ways = self.ways | {"merge": ("merge_state", "distributed sync")}
+
+    def _merge_state_refusal(self) -> str:
+        receiver = self.start()
+        if not hasattr(receiver, "merge_state"):
+            return "it has no such method"
+        try:
+            receiver.merge_state(self.start())
+        except RuntimeError as error:
+            return summary(error) if "not supported" in str(error) else ""
+        except Exception:  # a fault with empty states, for the laws to show
+            return ""
+        return ""
+
+    def routed(self, plan: Plan, random: Random) -> Plan:
+        """Sync is only ever the last step, and no rank reads alone before it."""
+        plan = super().routed(plan, random)
+        syncs = plan.step == "merge" and not features(plan) & {"after merge", "merge after read"}
+        way = plan.way
+        plan = plan.rewrite(lambda node: node._replace(way=0) if node.step == "merge" else node)
+        return plan._replace(way=way) if syncs else plan
+
+    def merge(self, accumulators: list[Any], way: int) -> Any:
+        if way or self.only_sync:
+            return synced(accumulators)  # type: ignore[no-untyped-call]
+        receiver, *others = accumulators
+        for other in others:
+            receiver.merge_state(other)
+        return receiver
+
+    def serialize(self, accumulator: Any, way: int) -> Any:
+        if not way:
+            return super().serialize(accumulator, way)
+        accumulator.persistent(True)
+        return copy.deepcopy(accumulator.state_dict())
+
+    def deserialize(self, payload: Any, way: int) -> Any:
+        if not way:
+            return super().deserialize(payload, way)
+        metric = self.start()
+        metric.load_state_dict(payload)
+        return metric
+
+    def state(self, accumulator: Any) -> Any:
+        return [getattr(part, "metric_state", None) for part in accumulator.modules()]

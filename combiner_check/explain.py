@@ -1,0 +1,134 @@
+"""A breach as a `Failure` that can be understood in ten seconds."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+from . import baselines
+from .errors import LeftOut
+from .gaps import numbers
+from .hints import hint
+from .interpreter import Raised
+from .judge import Breach
+from .laws import Law
+from .plan import Plan
+from .protocol import Subject
+from .render import brief, draw, printable
+from .report import Failure
+from .reproduction import reproduction
+from .search import Search
+from .source import Source
+from .valid import Likely
+
+_WIDEST_ANSWER = 44
+_LONGEST_LINE = 200
+_MOST_SCRIPT_LINES = 60
+
+
+def failure(
+    law: Law, breach: Breach, search: Search, pristine: Sequence[Subject], seed: int
+) -> Failure:
+    data, plan = breach.trial.data, breach.trial.plan
+    used = sorted({i for node in plan.nodes() for i in node.rows})
+    rows = [data.rows[i] for i in used]
+    shown, baseline = (each.map_rows(data.rows.__getitem__) for each in (plan, breach.baseline))
+    script = reproduction(breach, search, pristine)
+    reason = _reason(law, breach)
+    lines = [f"{pristine[0].name} breaks `{law.name}`: {reason}.", ""]
+    lines += _sides(breach, baseline, shown, pristine[0])
+    lines += [f"  {line}" for line in (_detail(breach), hint(law.name, breach, search)) if line]
+    lines += ["", f"Repeat this run with seed={seed}."]
+    if pin := _pin(law, breach, rows, search):
+        lines.append(f"Pin this case with examples={pin}")
+    lines += ["", "Reproduction:", "", textwrap.indent(_abridged(script), "    ")]
+    return Failure(
+        law=law.name,
+        reason=reason,
+        message=printable("\n".join(lines)),
+        rows=rows,
+        plan=shown,
+        baseline=baseline,
+        expected=breach.expected,
+        actual=breach.actual.error if isinstance(breach.actual, Raised) else breach.actual,
+        reproduction=script,
+    )
+
+
+def unexpected_pass(subject: str, law: Law, why: str) -> Failure:
+    reason = f"it is marked xfail ({why}), but it holds"
+    message = f"{subject} passes `{law.name}` unexpectedly: {reason}. Take it out of xfail."
+    return Failure(law=law.name, reason=reason, message=printable(message))
+
+
+def _reason(law: Law, breach: Breach) -> str:
+    if isinstance(breach.actual, Raised):
+        return f"one plan raised {breach.actual!r}"
+    if breach.miss:
+        return "`valid` rejects the answer"
+    if breach.trial.against is baselines.untouched_batch:
+        return "compute edited the caller's batch"
+    if breach.trial.against is baselines.without_reads:
+        return "reading the answer in passing changed it"
+    if law.name == "isolation":
+        return "merge changed an argument that it must spare"
+    return law.complaint
+
+
+def _sides(breach: Breach, baseline: Plan, plan: Plan, subject: Subject) -> list[str]:
+    sides = [("unsharded" if breach.miss else "expected", breach.expected, baseline)]
+    sides = [] if breach.trial.against is baselines.itself else sides
+    if breach.miss and breach.trial.against is not baselines.unsharded:
+        sides = [("baseline", *side[1:]) for side in sides]
+    sides.append(("got", breach.actual, plan))
+    answers = [textwrap.wrap(brief(answer, 170), _WIDEST_ANSWER) for _, answer, _ in sides]
+    width = max(len(line) for answer in answers for line in answer)
+    lines = []
+    for (label, _, each), answer in zip(sides, answers, strict=True):
+        columns = zip_longest([label], answer, draw(each, subject.ways), fillvalue="")
+        lines += [f"  {a:<9} {b:<{width}}   {c}".rstrip() for a, b, c in columns]
+    return lines
+
+
+def _detail(breach: Breach) -> str:
+    if focus := breach.trial.focus:
+        return f"The answer{focus.path} {focus.why}."
+    if breach.miss and breach.tally and isinstance(breach.miss[1], Likely):
+        misses, tries = breach.tally
+        return (
+            f"It missed on {misses} of {tries} fresh data sets, where the bound allows "
+            f"{1 - breach.miss[1].confidence:.2%}."
+        )
+    if breach.miss and breach.miss[0]:
+        return f"The rejected field is {breach.miss[0]}."
+    gap = breach.gap
+    worth_saying = gap and (gap.why or (gap.path and len(numbers(breach.expected)) != 1))
+    return f"First difference{' ' if gap and gap.path else ': '}{gap}." if worth_saying else ""
+
+
+def _pin(law: Law, breach: Breach, rows: list[Any], search: Search) -> str | None:
+    """Examples run through every law, but need a right answer, and rows few enough to paste."""
+    if law.name in ("scale", "stability", "uniqueness") or breach.miss or not 0 < len(rows) < 10:
+        return None
+    if breach.trial.against is baselines.known_answer or search.options.valid is not None:
+        return None
+    try:
+        is_oracle = breach.trial.against is baselines.reference_answer
+        answer = breach.expected if is_oracle else search.data(rows).whole
+    except LeftOut:
+        return None
+    source = Source()
+    text = "" if isinstance(answer, Raised) else source([(rows, Source.simplified(answer))])
+    return text if 0 < len(text) < 300 and not source.definitions else None
+
+
+def _abridged(script: str) -> str:
+    lines = script.rstrip().splitlines()
+    if len(lines) <= _MOST_SCRIPT_LINES and all(len(line) <= _LONGEST_LINE for line in lines):
+        return "\n".join(lines)
+    if len(lines) > _MOST_SCRIPT_LINES:
+        lines = [*lines[:25], "...", *lines[-25:]]
+    lines = [line if len(line) <= _LONGEST_LINE else f"{line[:90]} ..." for line in lines]
+    return "\n".join([*lines, "# Abridged. The whole script is the failure's `reproduction`."])

@@ -1,0 +1,215 @@
+"""The one interpreter of plans. Reproductions come from running it on a subject that writes code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .batches import Builder, InTfFunction, Shards
+from .errors import LeftOut, Unsupported, UsageError, summary
+from .plan import Plan
+from .protocol import Subject
+from .render import brief
+from .values import snapshot
+
+NOTHING: Any = object()
+
+
+@dataclass(frozen=True)
+class Raised:
+    """The outcome of a plan in which the combiner raised."""
+
+    error: BaseException
+
+    def __repr__(self) -> str:
+        return summary(self.error)
+
+
+@dataclass
+class Machine:
+    """What plans run on."""
+
+    subject: Subject
+    builder: Builder
+    forms: Sequence[Builder] = ()
+    reference: Callable[[list[Any]], Any] | None = None
+    second: Machine | None = None
+    # Takes one step in another process: (node, payloads, batch) -> payload.
+    elsewhere: Callable[[Plan, list[Any], Any], Any] | None = None
+
+
+class DataSet:
+    """Rows, ready for plans that refer to them by position."""
+
+    def __init__(self, machine: Machine, rows: Sequence[Any], known: Any = NOTHING) -> None:
+        self.machine = machine
+        self.rows = rows
+        self.known = known
+        self.positions = range(len(rows))
+        self._shards: dict[int | None, Shards] = {}
+        self._whole = NOTHING
+
+    def batch(self, positions: Sequence[int], form: int | None = None) -> Any:
+        try:
+            if form not in self._shards:
+                builder = self.machine.builder if form is None else self.machine.forms[form]
+                self._shards[form] = builder.bind(self.rows)
+            return self._shards[form](positions)
+        except (LeftOut, UsageError):
+            raise
+        except Exception as error:
+            rows = [self.rows[i] for i in positions]
+            raise UnbuiltBatch(
+                f"{'batch' if form is None else f'forms[{form}]'} raised {summary(error)} on "
+                f"{brief(rows)}. It must turn any list of rows into what compute receives."
+            ) from error
+
+    def outcome(self, plan: Plan) -> Any:
+        """The plan's answer, or `Raised`."""
+        return Run(self).outcome(plan)
+
+    @property
+    def whole(self) -> Any:
+        """The unsharded outcome, which every law shares."""
+        if self._whole is NOTHING:
+            self._whole = self.outcome(Plan("compute", (), self.positions))
+        return self._whole
+
+    def with_rows(self, rows: Sequence[Any]) -> DataSet:
+        return DataSet(self.machine, rows, self.known)
+
+
+class UnbuiltBatch(UsageError):
+    """A batch builder raised. That is never the combiner's fault."""
+
+
+class Run:
+    """One replay of a plan from its rows. Nothing is copied, so aliasing shows."""
+
+    def __init__(self, data: DataSet, watch: bool = False) -> None:
+        self.data = data
+        self.subject = data.machine.subject
+        # Whether to read the held accumulator as it is held, for a before and after.
+        self.watch = watch
+        self.readings: list[Any] = []
+        self.held = self.lent = NOTHING
+
+    def outcome(self, plan: Plan) -> Any:
+        try:
+            return self.answer(plan)
+        except (LeftOut, Unsupported, UsageError):
+            raise
+        except Exception as error:
+            return Raised(error)
+
+    def answer(self, plan: Plan) -> Any:
+        match plan.step:
+            case "reference":
+                assert self.data.machine.reference
+                rows = [snapshot(self.data.rows[i]) for i in plan.rows]
+                return snapshot(self.data.machine.reference(rows))
+            case "example":
+                return self.data.known
+            case "batch":
+                return self.batch(plan.rows)
+            case "second":
+                return self.on_second().answer(plan.inputs[0])
+            case "away" if plan.inputs[0].step == "read":
+                return self.away(plan.inputs[0])
+        accumulator = self.accumulator(plan)
+        return self.read(accumulator) if self.lent is NOTHING else self.lent
+
+    def accumulator(self, plan: Plan) -> Any:
+        if plan.step == "away":
+            return self.subject.deserialize(self.away(plan.inputs[0]), 0)
+        if plan.step == "back":
+            # If the work itself raises, that is another law's business.
+            for work in plan.inputs:
+                self.in_passing(self.accumulator, work)
+            return self.held
+        inputs = [self.accumulator(child) for child in plan.inputs]
+        if self.subject.skips_empty and plan.is_empty_shard():
+            return inputs[0] if inputs else self.subject.start()
+        takes_batch = plan.step == "compute" or plan.step == "lend"
+        return self.step(plan, inputs, self.batch(plan.rows) if takes_batch else None)
+
+    def step(self, plan: Plan, inputs: list[Any], batch: Any) -> Any:
+        subject, way = self.subject, plan.way
+        match plan.step:
+            case "compute":
+                return subject.add(inputs[0], batch, way) if inputs else subject.compute(batch, way)
+            case "merge":
+                return subject.merge(inputs, way)
+            case "ship":
+                return subject.deserialize(subject.serialize(inputs[0], way), way)
+            case "read":
+                self.in_passing(self.read, inputs[0])
+                return inputs[0]
+            case "restore":
+                output = self.in_passing(subject.extract, inputs[0])
+                # Only at the end of a plan must every answer be restorable.
+                return subject.restore(output) if way else self.in_passing(subject.restore, output)
+            case "reset":
+                return subject.reset(inputs[0])
+            case "double":
+                return self.doubled(inputs[0], way)
+            case "hold":
+                self.held = inputs[0]
+                if self.watch:
+                    self.readings = [self.in_passing(self.read, self.held) for _ in range(2)]
+                return self.held
+            case "lend":
+                self.lent = batch
+                return subject.compute(batch, way)
+            case "form":
+                batch = self.batch(plan.rows, way)
+                traced = isinstance(self.data.machine.forms[way], InTfFunction)
+                return subject.traced(batch) if traced else subject.compute(batch, 0)
+        raise ValueError(f"No such step: {plan.step!r}")
+
+    def batch(self, positions: Sequence[int], form: int | None = None) -> Any:
+        return self.data.batch(positions, form)
+
+    def read(self, accumulator: Any) -> Any:
+        return snapshot(self.subject.extract(accumulator))
+
+    def doubled(self, accumulator: Any, times: int) -> Any:
+        for _ in range(times):
+            payload = self.subject.serialize(accumulator, 0)
+            copies = [self.subject.deserialize(self.copied(payload), 0) for _ in range(2)]
+            accumulator = self.subject.merge(copies, 0)
+        return accumulator
+
+    def copied(self, payload: Any) -> Any:
+        return snapshot(payload)
+
+    def away(self, plan: Plan) -> Any:
+        payloads = [self.subject.serialize(self.accumulator(child), 0) for child in plan.inputs]
+        batch = self.batch(plan.rows) if plan.step == "compute" else None
+        return self.elsewhere(plan._replace(inputs=()), payloads, batch)
+
+    def elsewhere(self, plan: Plan, payloads: list[Any], batch: Any) -> Any:
+        assert self.data.machine.elsewhere
+        return self.data.machine.elsewhere(plan, payloads, batch)
+
+    def visit(self, plan: Plan, payloads: list[Any], batch: Any) -> Any:
+        """The other process's side of `away`."""
+        inputs = [self.subject.deserialize(payload, 0) for payload in payloads]
+        if plan.step == "read":
+            return self.read(inputs[0])
+        return self.subject.serialize(self.step(plan, inputs, batch), 0)
+
+    def on_second(self) -> Run:
+        assert self.data.machine.second
+        return Run(DataSet(self.data.machine.second, self.data.rows))
+
+    @staticmethod
+    def in_passing(call: Callable[[Any], Any], value: Any) -> Any:
+        """A partial accumulator may have no answer yet, such as the variance of one row."""
+        try:
+            return call(value)
+        except (Unsupported, UsageError):
+            raise
+        except Exception as error:
+            raise LeftOut from error

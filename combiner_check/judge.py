@@ -1,0 +1,261 @@
+"""The one place that runs both sides of a trial and says whether they agree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, repeat
+from typing import Any, NamedTuple
+
+from . import baselines, odds
+from .compare import Rounding
+from .errors import LeftOut, UsageError
+from .gaps import Gap, numbers
+from .interpreter import DataSet, Raised, Run
+from .plan import Plan, compute
+from .pool import Pool
+from .render import brief
+from .rounding import Noise, Sides, has_answer
+from .standard import Excess, Standard
+from .valid import Likely, TopK
+from .values import size
+
+
+class Focus(NamedTuple):
+    """Judge one number alone: it must be `factor` times the baseline's, within `rtol`."""
+
+    path: str
+    factor: int
+    rtol: float
+    why: str
+
+
+class Trial(NamedTuple):
+    """A plan, and the function that gives the plan it must agree with."""
+
+    data: DataSet
+    plan: Plan
+    against: baselines.Baseline
+    focus: Focus | None = None
+
+
+@dataclass(frozen=True)
+class Breach:
+    trial: Trial
+    baseline: Plan
+    expected: Any
+    actual: Any
+    gap: Gap | None = None
+    # The path and rule of the part that `valid` rejected, and (misses, tries) on fresh rows.
+    miss: tuple[str, Any] | None = None
+    tally: tuple[int, int] | None = None
+    # Whether `expected` was read from the held accumulator itself, before the work.
+    live: bool = False
+
+
+_ORACLES = (baselines.reference_answer, baselines.known_answer)
+_NO_ROUNDING = Rounding(0.0, 0.0, 0.0)
+
+
+class Judge:
+    def __init__(self, standard: Standard, noise: Noise, pool: Pool, may_read: bool) -> None:
+        self.standard, self.noise, self.pool, self.may_read = standard, noise, pool, may_read
+        self.suspects = 0
+        self.notes: list[str] = []
+
+    def search(self, trial: Trial) -> Breach | None:
+        """Judge a plan that covers its data set. Raises `LeftOut` if it cannot be judged."""
+        data = trial.data
+        if trial.against not in baselines.REARRANGING or self.standard.valid is not None:
+            return self.judge(trial)
+        actual = data.outcome(trial.plan)
+        comparable = not isinstance(actual, Raised) and not isinstance(data.whole, Raised)
+        if comparable and not self._excess(trial, Sides(actual, data.whole)):
+            return None
+        return self.judge(trial, known=(actual,))
+
+    def judge(
+        self, trial: Trial, measure: bool = True, tame: bool = True, known: tuple[Any, ...] = ()
+    ) -> Breach | None:
+        """Without `measure`, any difference past a few ulps counts: quick, for shrinking."""
+        breach = self._run(trial, known)
+        if trial.focus:
+            return breach if _misses_focus(breach, trial.focus) else None
+        plans, sides = Sides(trial.plan, breach.baseline), Sides(breach.actual, breach.expected)
+        excess: Excess = []
+        if not isinstance(breach.actual, Raised):
+            excess = self._excess(trial, sides, strictly=breach.live or self._is_exact(trial))
+            if not excess:
+                return self._validity(breach, measure)
+            gap, where = excess[0]
+            breach = replace(breach, gap=gap if gap.why else gap.first(where))
+        elif not has_answer(breach.expected) and trial.against in _ORACLES:
+            raise LeftOut
+        if not measure or trial.against is baselines.untouched_batch:
+            return breach
+        if excess and not breach.live and self.noise.explains(trial.data, plans, sides, excess):
+            return None
+        if not excess and self.noise.at_edge_of_domain(trial.data, plans, sides):
+            raise LeftOut
+        return None if tame and self._only_at_extremes(breach, excess) else breach
+
+    def _run(self, trial: Trial, known: tuple[Any, ...]) -> Breach:
+        data, plan = trial.data, trial.plan
+        baseline = trial.against(plan)
+        if self._is_watched(trial):
+            run = Run(data, watch=True)
+            actual = run.outcome(plan)
+            # A read that is itself random, or that drains, gives no "before" to compare with.
+            if run.readings and not self.standard.gaps(*run.readings):
+                return Breach(trial, baseline, run.readings[0], actual, live=True)
+        covers = baseline.step == "compute" and not baseline.inputs and not baseline.way
+        covers = covers and len(baseline.rows) == len(data.rows)
+        shared = covers and trial.against in baselines.REARRANGING
+        expected = data.whole if shared else data.outcome(baseline)
+        if isinstance(expected, Raised):
+            raise LeftOut
+        if trial.against is baselines.itself:
+            return Breach(trial, baseline, expected, expected)
+        return Breach(trial, baseline, expected, known[0] if known else data.outcome(plan))
+
+    def _is_watched(self, trial: Trial) -> bool:
+        """A loss could hide in an error band, so one accumulator is compared before and after."""
+        valid = self.standard.valid
+        return (
+            trial.against is baselines.held_alone
+            and trial.plan.step in ("back", "ship")
+            and valid is not None
+            and self.may_read
+            and not (isinstance(valid, TopK) and trial.plan.step == "ship")  # it has no band
+        )
+
+    def _is_exact(self, trial: Trial) -> bool:
+        if trial.against is baselines.reference_answer:
+            return callable(self.standard.valid)
+        return trial.against is baselines.known_answer
+
+    def _excess(self, trial: Trial, sides: Sides, strictly: bool = False) -> Excess:
+        if trial.against is baselines.untouched_batch:
+            return [(gap, True) for gap in Standard().gaps(*sides)]
+        # From cheap to dear: most answers are equal, and most of the rest are ulps apart.
+        excess = self.standard.excess(*sides, _NO_ROUNDING, strictly)
+        if any(gap.kind == "float" for gap, _ in excess):
+            excess = self.standard.excess(*sides, self.noise.allowance(), strictly)
+        if any(gap.kind == "float" for gap, _ in excess):
+            allowance = self.noise.allowance(trial.data.rows, trial.plan)
+            excess = self.standard.excess(*sides, allowance, strictly)
+        return excess
+
+    def _only_at_extremes(self, breach: Breach, excess: Excess) -> bool:
+        """Whether overflow or underflow is to blame."""
+        trial = breach.trial
+        if any(gap.kind == "custom" for gap, _ in excess) or breach.live:
+            return False
+        if trial.against is baselines.without_empties and _is_finite(breach.expected):
+            # An empty shard regroups no arithmetic, so it has no right to overflow.
+            if isinstance(breach.actual, Raised) or not _is_finite(breach.actual):
+                return False
+        tamed = self.noise.tamed(trial.data.rows)
+        try:
+            data = tamed and trial.data.with_rows(tamed)
+            return bool(data) and not self.judge(trial._replace(data=data), tame=False)  # type: ignore[arg-type]
+        except (LeftOut, UsageError):
+            return False
+
+    def _validity(self, breach: Breach, measure: bool) -> Breach | None:
+        trial = breach.trial
+        unjudged = (*_ORACLES, baselines.untouched_batch)
+        if self.standard.valid is None or trial.against in unjudged:
+            return None
+        if any(node.step == "double" for node in trial.plan.nodes()):  # too many rows to list
+            if callable(self.standard.valid):
+                raise LeftOut
+            return None
+        rows = [trial.data.rows[i] for i in sorted(trial.plan.all_rows())]
+        if not rows:
+            raise LeftOut
+        miss = self.standard.miss(rows, breach.actual, breach.expected)
+        if miss is None:
+            return None
+        # If both sides miss, the fault is in what they share, which is another law's business.
+        alone = trial.against in (baselines.itself, baselines.unsharded) and (
+            trial.against is baselines.itself or len(rows) > 20
+        )
+        if not alone and self.standard.miss(rows, breach.expected, breach.expected):
+            raise LeftOut
+        breach = replace(breach, miss=miss)
+        if not (measure and isinstance(miss[1], Likely)):
+            return breach
+        self.suspects += 1
+        tally = odds.too_many_misses(
+            self._retries(trial, miss[1]), miss[1].confidence, self.suspects
+        )
+        return tally and replace(breach, tally=tally)
+
+    def _retries(self, trial: Trial, rule: Likely) -> Iterator[bool]:
+        used = sorted({i for node in trial.plan.nodes() for i in node.rows})
+        plan = trial.plan.map_rows({old: new for new, old in enumerate(used)}.__getitem__)
+        for rows in odds.fresh_copies(self.pool, [trial.data.rows[i] for i in used]):
+            data = trial.data.with_rows(rows)
+            try:
+                answer = data.outcome(plan)
+            except LeftOut:
+                continue
+            if not isinstance(answer, Raised):
+                counted = [rows[i] for i in sorted(plan.all_rows())]
+                miss = self.standard.miss(counted, answer, answer)
+                yield miss is not None and miss[1] is rule
+        self.notes.append(
+            "An answer missed its bound, but there were too few fresh rows to tell whether by chance."
+        )
+
+    def is_random(self, data: DataSet, plan: Plan) -> bool:
+        answers = self._repeated(data, plan)
+        return any(self.standard.gaps(answer, answers[0]) for answer in answers[1:])
+
+    def refuse_random(self, breach: Breach) -> None:
+        """A difference means nothing if the unsharded run differs from itself."""
+        data, plan = breach.trial.data, breach.trial.plan
+        if breach.gap is None or breach.live or breach.trial.against is baselines.untouched_batch:
+            return
+        answers = self._repeated(data, compute(sorted(plan.all_rows())))
+        differing = [a for a in answers[1:] if self._excess(breach.trial, Sides(a, answers[0]))]
+        if differing and not _drifts(answers) and not self._shares_state(breach.trial):
+            raise UsageError(
+                f"{data.machine.subject.name} is random: the same batch gave {brief(answers[0])} "
+                f"and then {brief(differing[0])}. Say which answers are right with valid=."
+            )
+
+    def _repeated(self, data: DataSet, plan: Plan) -> list[Any]:
+        answers = map(data.outcome, repeat(plan, 40 if len(plan.all_rows()) < 20 else 4))
+        return [answer for answer in answers if not isinstance(answer, Raised)]
+
+    def _shares_state(self, trial: Trial) -> bool:
+        if trial.plan.step != "back":
+            return False
+        run = Run(trial.data, watch=True)
+        after = run.outcome(trial.plan)
+        steady = bool(run.readings) and not self.standard.gaps(*run.readings)
+        return steady and bool(self.standard.gaps(after, run.readings[0]))
+
+
+def _drifts(answers: Sequence[Any]) -> bool:
+    """State that leaks from run to run moves an answer one way. Chance does not."""
+    tables = [{**numbers(answer), "size": size(answer)} for answer in answers]
+    for path in tables[0]:
+        moves = [b.get(path, 0) - a.get(path, 0) for a, b in pairwise(tables)]
+        if len(moves) > 20 and (all(m > 0 for m in moves) or all(m < 0 for m in moves)):
+            return True
+    return False
+
+
+def _is_finite(answer: Any) -> bool:
+    return all(abs(number) < float("inf") for number in numbers(answer).values())
+
+
+def _misses_focus(breach: Breach, focus: Focus) -> bool:
+    if isinstance(breach.actual, Raised):
+        return True
+    expected = numbers(breach.expected)[focus.path] * focus.factor
+    actual = numbers(breach.actual).get(focus.path, float("nan"))
+    return not abs(actual - expected) <= focus.rtol * max(abs(actual), abs(expected))

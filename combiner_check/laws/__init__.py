@@ -1,0 +1,30 @@
+"""The laws, most basic first. This one list feeds `check`, the test base and the command line."""
+
+from . import small
+from .law import Law
+from .scale import scale
+from .stability import stability
+
+__all__ = ["LAWS", "Law"]
+
+LAWS: dict[str, Law] = {
+    law.name: law
+    for law in (
+        small.sharding,
+        small.associativity,
+        small.order,
+        small.empty,
+        small.serialization,
+        small.restore,
+        small.resume,
+        small.uniqueness,
+        small.isolation,
+        small.reference,
+        small.input_forms,
+        small.reset,
+        small.process,
+        scale,
+        stability,
+        small.mixed,
+    )
+}

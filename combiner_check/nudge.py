@@ -1,0 +1,132 @@
+"""Moving the numbers in rows a little, to see how far an answer moves by itself."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .values import same_kind, to_numpy
+
+Field = tuple[Any, ...]
+# Up to this length, each place in a list or an array is a field of its own.
+_WIDEST_RECORD = 64
+
+
+def _map_numbers(value: Any, change: Callable[[Any, Field], Any], field: Field) -> Any:
+    if isinstance(value, bool | str | bytes):
+        return value
+    if isinstance(value, int | float | np.integer | np.floating):
+        return change(value, field)
+    if isinstance(value, tuple | list):
+        narrow = len(value) <= _WIDEST_RECORD
+        items = [_map_numbers(x, change, (*field, i * narrow)) for i, x in enumerate(value)]
+        return same_kind(value, items) if isinstance(value, tuple) else items
+    if isinstance(value, dict):
+        changed = copy.copy(value)
+        changed.update((key, _map_numbers(x, change, (*field, key))) for key, x in value.items())
+        return changed
+    if dataclasses.is_dataclass(value):
+        record = copy.copy(value)
+        for name in (f.name for f in dataclasses.fields(value)):
+            item = _map_numbers(getattr(value, name), change, (*field, name))
+            object.__setattr__(record, name, item)
+        return record
+    array = to_numpy(value)
+    numeric = isinstance(array, np.ndarray) and array.dtype.kind in "iuf"
+    return change(array, field) if numeric else value
+
+
+class Numbers:
+    """All the numbers of some rows in one array, with a way back to rows."""
+
+    def __init__(self, rows: Sequence[Any], known: dict[Field, int]) -> None:
+        """`known` numbers the fields, and gains any new ones."""
+        self.rows = rows
+        values: list[float] = []
+        fields: list[int] = []
+
+        def collect(value: Any, field: Field) -> None:
+            if isinstance(value, np.ndarray):
+                values.extend(value.ravel().tolist())
+                if value.size > _WIDEST_RECORD:
+                    fields.extend([known.setdefault(field, len(known))] * value.size)
+                else:
+                    fields.extend(
+                        known.setdefault((*field, i), len(known)) for i in range(value.size)
+                    )
+            else:
+                values.append(
+                    value if not abs(value) > 1.7e308 or isinstance(value, float) else np.nan
+                )
+                fields.append(known.setdefault(field, len(known)))
+
+        # Where each row's numbers end.
+        self.ends = []
+        for row in rows:
+            _map_numbers(row, collect, ())
+            self.ends.append(len(values))
+        self.values = np.array(values, dtype=float)
+        self.fields = np.array(fields, dtype=np.intp)
+
+    def rows_with(self, values: Any, keep_integers: bool = False) -> list[Any]:
+        """The rows with these numbers. An integer that moves becomes a float, unless kept."""
+        moved = ((values != self.values) & ~np.isnan(self.values)).tolist()
+        new = values.tolist()
+        at = 0
+
+        def put(old: Any, field: Field) -> Any:
+            nonlocal at
+            start, at = at, at + (old.size if isinstance(old, np.ndarray) else 1)
+            if not any(moved[start:at]):
+                return old
+            if isinstance(old, np.ndarray):
+                kept = old.dtype.kind == "f" or keep_integers
+                return values[start:at].reshape(old.shape).astype(old.dtype if kept else float)
+            kept = isinstance(old, float | np.floating) or keep_integers
+            return type(old)(new[start]) if kept else new[start]
+
+        return [_map_numbers(row, put, ()) for row in self.rows]
+
+
+class Domain:
+    """What the pool shows of each numeric field: its range, and whether it is all whole numbers."""
+
+    def __init__(self, rows: Sequence[Any]) -> None:
+        self.fields: dict[Field, int] = {}
+        pool = Numbers(rows, self.fields)
+        finite = np.isfinite(pool.values)
+        values, fields = pool.values[finite], pool.fields[finite]
+        # One more place, for the fields that only later rows have.
+        count = len(self.fields) + 1
+        self.low, self.high = np.full(count, np.inf), np.full(count, -np.inf)
+        np.minimum.at(self.low, fields, values)
+        np.maximum.at(self.high, fields, values)
+        self.fractional = np.bincount(fields, values != np.round(values), count) > 0
+        self.low[-1], self.high[-1], self.fractional[-1] = -np.inf, np.inf, True
+
+    def numbers(self, rows: Sequence[Any]) -> Numbers:
+        numbers = Numbers(rows, self.fields)
+        numbers.fields = np.minimum(numbers.fields, len(self.low) - 1)
+        return numbers
+
+    def nudged(
+        self, numbers: Numbers, which: Any, by: float, random: Any, keep_ties: bool = True
+    ) -> list[Any]:
+        """Rows with the numbers in the mask `which` moved by a few times `by` of their size."""
+        values, fields = numbers.values, numbers.fields
+        if keep_ties:
+            distinct, place = np.unique(values, return_inverse=True)
+            steps = random.uniform(-4, 4, len(distinct))[place]
+        else:
+            steps = random.uniform(-4, 4, len(values))
+        # A whole number may be a label. Always moved outward, it reads the same in every run.
+        fractional = self.fractional[fields]
+        steps = np.where(fractional, steps, 1 + 2 * np.abs(steps)) * by
+        moved = values * (1 + steps)
+        outside = fractional & ((moved < self.low[fields]) | (moved > self.high[fields]))
+        moved = np.where(outside, values * (1 - steps), moved)
+        return numbers.rows_with(np.where(which & np.isfinite(moved), moved, values))

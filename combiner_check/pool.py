@@ -1,0 +1,172 @@
+"""The rows of one search, and the small data sets made from them.
+
+No row is ever invented or spliced, since it might be outside the user's domain.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from .arrange import below
+from .errors import UsageError, summary
+from .gaps import sort_key
+from .options import Options
+from .values import identity, size
+
+_ROWS_AN_EXAMPLE = 5
+_MOST_NUMBERS = 25_000
+_SIZES = (1, 2, 2, 3, 3, 4, 4, 5, 6, 6, 7, 8, 8, 10, 12, 16)
+
+
+class Pool:
+    """Distinct rows: `rows` at first, and more on demand, in an order that the seed fixes."""
+
+    def __init__(self, options: Options, seed: int, examples: int) -> None:
+        self.options, self.seed = options, seed
+        self._drawn: list[Any] = []
+        self._runs: dict[Any, int] = {}
+        self._source = self._from_strategy() if options.data is None else self._from_data()
+        wanted = _ROWS_AN_EXAMPLE * max(examples, 20)
+        while wanted > 0 and (count := self._draw(wanted)):
+            wanted -= count
+        if not self._drawn:
+            raise UsageError(
+                "rows yields nothing. Loosen its filter, or build the rows that you want directly."
+            )
+        self.rows = list(self._drawn)
+
+    @cached_property
+    def simplest(self) -> list[Any]:
+        return sorted(self.rows, key=complexity)
+
+    def more(self, count: int) -> list[Any]:
+        """The first `count` distinct rows, or as many as the source and the budget give."""
+        while len(self._drawn) < count:
+            before = len(self._drawn)
+            tried = self._draw(1000)
+            if len(self._drawn) - before <= tried // 20:  # the domain is nearly used up
+                self._source = iter(())
+                break
+        return self._drawn[:count]
+
+    def affordable(self) -> int:
+        """How many distinct rows `scale` may ask for: wide rows are slow to draw."""
+        if self.options.data is not None:
+            return len(self.options.data)
+        sample = self.rows[:20]
+        return int(_MOST_NUMBERS * len(sample) / sum(map(_drawing_cost, sample)))
+
+    def run_that_drew(self, row: Any) -> int | None:
+        return self._runs.get(identity(row))
+
+    def unique(self, rows: Sequence[Any]) -> Sequence[Any]:
+        """The rows, less those whose `unique_by` key came before."""
+        if self.options.unique_by is None:
+            return rows
+        first: dict[Any, Any] = {}
+        for row in rows:
+            try:
+                key = self.options.unique_by(row)
+                first.setdefault(key if key.__hash__ and key == key else identity(key), row)
+            except Exception as error:
+                raise UsageError(f"unique_by raised {summary(error)}") from error
+        return rows if len(first) == len(rows) else list(first.values())
+
+    def _draw(self, most: int) -> int:
+        self._most = most
+        run, rows = next(self._source, (0, []))
+        for row in rows:
+            key = identity(row)
+            if key not in self._runs:
+                self._runs[key] = run
+                self._drawn.append(row)
+        return len(rows)
+
+    def _from_strategy(self) -> Iterator[tuple[int, list[Any]]]:
+        from . import drawing
+
+        drawing.require_strategy(self.options.rows)
+        seeds = Random(self.seed)
+        while True:
+            run = seeds.getrandbits(32)
+            yield run, drawing.draw_rows(self.options.rows, run, self._most)
+
+    def _from_data(self) -> Iterator[tuple[int, list[Any]]]:
+        data = self.options.data
+        left = Random(self.seed).sample(range(len(data)), min(len(data), 200_000))
+        while left:
+            chosen, left = left[: self._most], left[self._most :]
+            yield 0, [data[position] for position in chosen]
+
+    def data_sets(self, count: int, random: Random) -> Iterator[Sequence[Any]]:
+        """Small data sets, simplest first. Each pooled row gets a turn before any gets two."""
+        rows, simple = self.rows, self.simplest[:8]
+        turn = 0
+        for number in range(count):
+            length = min(_SIZES[below(len(_SIZES), random)], 2 + number // 2)
+            kind = number % 10
+            if kind == 0:
+                chosen = random.choices(simple, k=length)
+            elif kind == 5:
+                chosen = self._alike(length, random)
+            else:
+                chosen = [rows[(turn + i) % len(rows)] for i in range(length)]
+                turn += length
+                random.shuffle(chosen)
+            if kind in (1, 6):  # ties
+                for _ in range(1 + length // 4):
+                    chosen.insert(below(len(chosen) + 1, random), random.choice(chosen))
+            elif kind in (2, 7):  # a zero or an empty string among ordinary rows
+                chosen.insert(
+                    below(length + 1, random), simple[below(2, random) * below(len(simple), random)]
+                )
+            elif kind == 8:
+                chosen = [*chosen[:3], *self._alike(2 + length // 2, random)]
+                random.shuffle(chosen)
+            if random.random() < 0.3:  # a shard that is all negative, all NaN or all one key
+                chosen.sort(key=self._field_key(random), reverse=random.random() < 0.5)
+            yield self.unique(chosen)
+
+    def _alike(self, length: int, random: Random) -> list[Any]:
+        """Different rows that share a field, or else are neighbours in it."""
+        key = self._field_key(random)
+        sample = random.sample(self.rows, min(len(self.rows), 120))
+        ranked = sorted(((key(row), i) for i, row in enumerate(sample)))
+        ties = [i for i in range(len(ranked) - 1) if ranked[i][0] == ranked[i + 1][0]]
+        start = random.choice(ties) if ties else below(len(ranked), random)
+        start = max(0, min(start - below(max(1, length - 1), random), len(ranked) - length))
+        chosen = [sample[i] for _, i in ranked[start : start + length]]
+        random.shuffle(chosen)
+        return chosen
+
+    def _field_key(self, random: Random) -> Callable[[Any], Any]:
+        place = random.random()
+
+        def key(row: Any) -> Any:
+            parts = list(row.values()) if isinstance(row, Mapping) else row
+            if isinstance(parts, tuple | list | np.ndarray) and len(parts):
+                return sort_key(parts[int(place * len(parts))])
+            return sort_key(row)
+
+        return key
+
+
+def complexity(row: Any) -> float:
+    """About how long a row takes to read."""
+    if isinstance(row, tuple | list):
+        return 1 + sum(map(complexity, row))
+    if isinstance(row, Mapping):
+        return 1 + sum(map(complexity, row.values()))
+    if isinstance(row, np.ndarray) and row.dtype != object:
+        return float(row.size + 16 * np.count_nonzero(row))
+    return len(repr(row)) + 0.5 * bool(isinstance(row, int | float) and row)
+
+
+def _drawing_cost(row: Any) -> float:
+    # Hypothesis fills most of a large array with one value.
+    return min(size(row), 16 if isinstance(row, np.ndarray) else 1000) or 1

@@ -1,0 +1,59 @@
+"""Taking one step of a plan in the worker, on a copy of the subject that has seen no input."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+from . import wire, worker
+from .batches import as_list
+from .errors import Unsupported, summary
+from .interpreter import DataSet, Machine, Run
+from .plan import Plan
+from .protocol import Subject
+
+
+class Remote:
+    """Made before any law runs, so that the copy is clean."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.ready: worker.Worker | None = None
+        self.obstacle = ""
+        try:
+            self.packed = wire.pack(subject)
+        except Exception as error:
+            self.obstacle = f"it cannot be sent to another process ({summary(error)})"
+
+    def warm_up(self) -> None:
+        """Have the worker start and import what the subject needs, while other laws run."""
+        if not self.obstacle:
+            with contextlib.suppress(Unsupported):
+                worker.worker().tell(_warm_up, self.packed)
+
+    def __call__(self, plan: Plan, payloads: list[Any], batch: Any) -> Any:
+        if self.obstacle:
+            raise Unsupported(self.obstacle)
+        there = worker.worker()
+        if self.ready is not there:
+            # Imports can be slow, and they are not the step that is on the clock.
+            try:
+                there.ask(_warm_up, self.packed, seconds=worker.LOAD_SECONDS)
+            except worker.WorkerLost as error:
+                raise Unsupported(f"while loading it, {error}") from error
+            self.ready = there
+        return there.ask(_visit, self.packed, plan, payloads, batch)
+
+
+def _warm_up(packed: tuple[bytes, dict[str, str]]) -> None:
+    worker.load(*packed)
+
+
+def _visit(
+    packed: tuple[bytes, dict[str, str]], plan: Plan, payloads: list[Any], batch: Any
+) -> Any:
+    subject = worker.load(*packed)
+    subject.setup()
+    try:
+        return Run(DataSet(Machine(subject, as_list), ())).visit(plan, payloads, batch)
+    finally:
+        subject.teardown()

@@ -1,0 +1,289 @@
+"""A failure as a standalone script in the user's own calls.
+
+The script is written by running the plans through the interpreter, on a subject that notes each
+call instead of making it. So it cannot drift from what the check did.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any
+
+from . import baselines, compare, worker
+from .batches import Custom
+from .gaps import as_number
+from .interpreter import DataSet, Raised, Run
+from .judge import Breach
+from .plan import Plan
+from .protocol import Subject
+from .search import Search
+from .source import Source
+from .valid import Likely
+
+_LONGEST_LITERAL = 12
+_REPEATS = 30
+
+
+class _Code(str):
+    """An expression for a batch, which can also be spelled as the arguments of a call."""
+
+    args: str
+
+
+class _Script:
+    def __init__(self) -> None:
+        self.source = Source()
+        self.head: list[str] = []
+        self.lines: list[str] = []
+        letters = itertools.chain("abcdefgh", (f"acc{n}" for n in itertools.count(9)))
+        self.names: Iterator[str] = (name for name in letters if not self.source.uses(name))
+
+    def add(self, text: str) -> None:
+        self.lines += text.splitlines()
+
+    def nest(self, start: int, opening: str) -> None:
+        """Put the lines from `start` on in a block."""
+        self.lines[start:] = [opening, *(textwrap.indent(x, "    ") for x in self.lines[start:])]
+
+
+class _Scribe(Subject):
+    def __init__(self, subject: Subject, script: _Script) -> None:
+        self.real, self.script = subject, script
+        self.skips_empty = subject.skips_empty
+        self.setup_lines = subject.script_setup(script.source)
+
+    def _note(self, call: str, way: int = 0, out: str = "", **names: Any) -> str:
+        template = self.real.calls[call + str(way or "")]
+        for helper in self.real.helpers:
+            if f"{helper.__name__}(" in template:
+                self.script.source.copy_of(helper)
+        if "{out}" in template:
+            out = out or next(self.script.names)
+        self.script.add(template.format(out=out, **names))
+        return out if "{out}" in template else str(names["acc"])
+
+    def start(self) -> str:
+        return self._note("start")
+
+    def add(self, accumulator: str, batch: str, way: int) -> str:
+        return self._note("add", way, acc=accumulator, batch=batch)
+
+    def compute(self, batch: str, way: int) -> str:
+        if "compute" in self.real.calls:
+            return self._note("compute", batch=batch)
+        return self.add(self.start(), batch, way)
+
+    def merge(self, accumulators: list[str], way: int) -> str:
+        first, *rest = accumulators
+        return self._note(
+            "merge", way, acc=first, rest=f"[{', '.join(rest)}]", all=f"[{', '.join(accumulators)}]"
+        )
+
+    def extract(self, accumulator: str) -> str:
+        return self._note("extract", out="answer", acc=accumulator)
+
+    def restore(self, output: str) -> str:
+        return self._note("restore", output=output)
+
+    def reset(self, accumulator: str) -> str:
+        return self._note("reset", acc=accumulator)
+
+    def serialize(self, accumulator: str, way: int) -> str:
+        return self._note("serialize", way, out=f"{accumulator}_payload", acc=accumulator)
+
+    def deserialize(self, payload: str, way: int) -> str:
+        return self._note("deserialize", way, payload=payload)
+
+    def traced(self, batch: _Code) -> str:
+        start, inner = len(self.script.lines), _Code("tensors")
+        inner.args = {"(": "*", "{": "**"}.get(batch[0], "") + inner
+        tf = self.script.source.module("tensorflow")
+        result = self.compute(inner, 0) if "compute" in self.real.calls else None
+        if result is None:  # variables are made outside the function
+            result = self.start()
+            start = len(self.script.lines)
+            self.add(result, inner, 0)
+            self.script.nest(start, f"@{tf}.function\ndef traced(tensors):")
+            self.script.add(f"traced({batch})")
+            return result
+        self.script.add(f"return {result}")
+        self.script.nest(start, f"@{tf}.function\ndef traced(tensors):")
+        self.script.add(f"{result} = traced({batch})")
+        return result
+
+
+class _Transcript(Run):
+    def __init__(
+        self, data: DataSet, subjects: Sequence[Subject], script: _Script, live: bool = False
+    ) -> None:
+        super().__init__(data)
+        self.subjects, self.script, self.live = subjects, script, live
+        self.subject = self.scribe = _Scribe(subjects[0], script)
+
+    def side(self, name: str, plan: Plan, known: Any) -> None:
+        source, lines = self.script.source, self.script.lines
+        if plan.step in ("reference", "example"):
+            self.script.add(f"{name} = {source(known)}")
+            return
+        answer = self.answer(plan)
+        if answer == "answer" and lines[-1].startswith("answer = "):
+            lines[-1] = name + lines[-1].removeprefix("answer")
+        else:
+            self.script.add(f"{name} = {answer}")
+
+    def batch(self, positions: Sequence[int], form: int | None = None) -> _Code:
+        source, machine = self.script.source, self.data.machine
+        builder = machine.builder if form is None else machine.forms[form]
+        value = self.data.batch(positions, form)
+        spread = "*" if isinstance(value, tuple) else "**" if isinstance(value, dict) else ""
+        long = len(self.data.rows) > _LONGEST_LITERAL and len(positions) > 3
+        if long:
+            if not self.script.head:
+                self.script.head.append(f"rows = {source(list(self.data.rows))}")
+            run = range(positions[0], positions[-1] + 1)
+            where = repr(run) if list(positions) == list(run) else repr(list(positions))
+            code = _Code(f"{source(builder)}.bind(rows)({where})")
+        elif isinstance(builder, Custom) and len(positions):
+            code = _Code(
+                f"{source(builder.function)}({source([self.data.rows[i] for i in positions])})"
+            )
+        else:
+            code = _Code(source(value))
+            if isinstance(value, tuple):
+                code.args = ", ".join(map(source, value))
+                return code
+        code.args = spread + code
+        return code
+
+    def step(self, plan: Plan, inputs: list[Any], batch: Any) -> Any:
+        if plan.step == "lend":
+            self.script.add(f"batch = {batch}")
+            stars = "*" * (len(batch.args) - len(batch.args.lstrip("*"))) or "*" * (
+                batch.args != batch
+            )
+            batch = _Code("batch")
+            batch.args = stars + batch
+        if plan.step == "hold":
+            self.script.add(f"kept = {inputs[0]}")
+            self.held = "kept"
+            if self.live:
+                self.script.add(f"expected = copy.deepcopy({self.read(inputs[0])})")
+            return inputs[0]
+        return super().step(plan, inputs, batch)
+
+    def doubled(self, accumulator: Any, times: int) -> Any:
+        start = len(self.script.lines)
+        self.script.add(f"{accumulator} = {super().doubled(accumulator, 1)}")
+        self.script.nest(start, f"for _ in range({times}):")
+        return accumulator
+
+    def copied(self, payload: Any) -> Any:
+        return f"copy.deepcopy({payload})"
+
+    def elsewhere(self, plan: Plan, payloads: list[Any], batch: Any) -> Any:
+        start, name = len(self.script.lines), next(self.script.names)
+        self.script.lines += self.scribe.setup_lines
+        self.script.add(f"return {self.visit(plan, payloads, batch)}")
+        self.script.nest(start, f"def in_another_process({', '.join(payloads)}):")
+        arguments = ", ".join(["in_another_process", *payloads, "hash_seed=hash_seed"])
+        self.script.add(f"{name}_payload = {self.script.source(worker.elsewhere)}({arguments})")
+        return f"{name}_payload"
+
+    def on_second(self) -> Run:
+        assert self.data.machine.second
+        data = DataSet(self.data.machine.second, self.data.rows)
+        second = _Transcript(data, self.subjects[1:], self.script)
+        self.script.lines += second.scribe.setup_lines
+        return second
+
+
+def reproduction(breach: Breach, search: Search, subjects: Sequence[Subject]) -> str:
+    trial, script = breach.trial, _Script()
+    baseline = _Transcript(trial.data, subjects, script)
+    setup = baseline.scribe.setup_lines
+    if not (breach.live or breach.miss):
+        baseline.side("expected", breach.baseline, breach.expected)
+        if trial.against is baselines.held_alone:  # the answer may be a view of the shared state
+            script.add("expected = copy.deepcopy(expected)")
+        script.lines.append("")
+        if trial.against is baselines.second_combiner:
+            script.lines, setup = [*script.lines, *setup], []
+    _Transcript(trial.data, subjects, script, breach.live).side("got", trial.plan, None)
+    _assertion(breach, search, script)
+    if any(node.step == "away" for node in trial.plan.nodes()):
+        script.nest(0, "for hash_seed in (11, 12, 13):  # two hashes may agree by chance")
+    text = "\n".join([*setup, *script.head, "", *script.lines])
+    for module in ("copy", "functools", "pickle"):
+        if f"{module}." in text:
+            script.source.module(module)
+    return "\n".join([*script.source.preamble(), text]).strip().replace("\n\n\n", "\n\n") + "\n"
+
+
+def _assertion(breach: Breach, search: Search, script: _Script) -> None:
+    source, trial = script.source, breach.trial
+    rows = [trial.data.rows[i] for i in sorted(trial.plan.all_rows())] if breach.miss else []
+    lost = isinstance(breach.actual, Raised) and isinstance(breach.actual.error, worker.WorkerLost)
+    random = not lost and trial.against is not baselines.held_alone or breach.live
+    random = random and search.judge.is_random(trial.data, trial.plan)
+    if breach.miss:
+        path, rule = breach.miss
+        whole = script.head and len(rows) == len(trial.data.rows)
+        holds = f"valid({'rows' if whole else source(rows)}, got{path})"
+        script.head.append(f"valid = {source(rule.rule if isinstance(rule, Likely) else rule)}")
+        if isinstance(rule, Likely) and random:
+            script.add(f"misses += not {holds}")
+            script.nest(0, f"misses = 0\nfor _ in range({_REPEATS}):")
+            script.add(f"assert misses <= {_most_misses(1 - rule.confidence)}, misses")
+            return
+        script.add(f"assert {holds}, got")
+    elif focus := trial.focus:
+        got, expected = (
+            f"{source(compare.numbers)}({x})[{focus.path!r}]" for x in ("got", "expected")
+        )
+        expected += f" * {focus.factor}" * (focus.factor != 1)
+        script.add(f"{source(compare.assert_same)}(float({got}), {expected}, rtol={focus.rtol})")
+    elif trial.against is baselines.untouched_batch:
+        script.add(f"{source(compare.assert_same)}(got, expected, rtol=0, atol=0)")
+    else:
+        strictly = breach.live or trial.against in (
+            baselines.reference_answer,
+            baselines.known_answer,
+        )
+        for path, _, rule in search.standard.rules(breach.expected, strictly):
+            if breach.gap is None or not breach.gap.path or breach.gap.path.startswith(path):
+                script.add(_comparison(breach, search, source, path, rule))
+    if random:
+        script.nest(0, f"for _ in range({_REPEATS}):  # the combiner is random")
+
+
+def _comparison(breach: Breach, search: Search, source: Source, path: str, rule: Any) -> str:
+    sides = f"got{path}, expected{path}"
+    if not isinstance(rule, compare.Comparison):
+        return f"assert {source(rule)}({sides}), (got, expected)"
+    options = {
+        f.name: getattr(rule, f.name) for f in fields(rule) if getattr(rule, f.name) != f.default
+    }
+    if rule.measures_rounding:
+        # Wide enough for a mended combiner's rounding, and well short of this gap.
+        rtol = atol = math.sqrt(search.noise.precision.eps)
+        gap = breach.gap
+        if gap and gap.kind == "float" and (distance := gap.distance()) < math.inf:
+            larger = max(abs(as_number(gap.actual)), abs(as_number(gap.expected)))
+            rtol, atol = min(rtol, distance / larger / 4), distance / 100
+        options |= {"rtol": float(f"{rtol:.0e}"), "atol": float(f"{atol:.0e}")}
+    named = "".join(f", {name}={value!r}" for name, value in options.items())
+    return f"{source(compare.assert_same)}({sides}{named})"
+
+
+def _most_misses(rate: float) -> int:
+    """The count that a correct sketch exceeds in fewer than 1 run of 10,000."""
+    tail = 1.0
+    for count in range(_REPEATS):
+        tail -= math.comb(_REPEATS, count) * rate**count * (1 - rate) ** (_REPEATS - count)
+        if tail < 1e-4:
+            return count
+    return _REPEATS - 1

@@ -1,0 +1,274 @@
+"""Telling rounding from a fault.
+
+No fixed tolerance can: atol=1e-6 passes any fault on data near 1e-9, and rtol=1e-6 fails correct
+float32 code. So a difference past a few ulps is measured against how far the same plans move
+when their rows are nudged.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .compare import Rounding
+from .errors import LeftOut, UsageError
+from .gaps import Gap, numbers
+from .interpreter import DataSet, Raised, Run
+from .nudge import Domain, Numbers
+from .plan import Plan, compute
+from .standard import Excess, Standard
+from .values import contents, identity
+
+# A difference is rounding if it is within this many times the movement under a nudge.
+_MULTIPLE = 16
+_MOST_NUDGES = 24
+
+
+class Precision(NamedTuple):
+    eps: float
+    tiny: float
+    largest: float
+
+    @classmethod
+    def of(cls, dtype: Any) -> Precision:
+        kind = np.finfo(dtype)
+        return cls(float(kind.eps), float(kind.tiny), float(kind.max))
+
+    def holds(self, number: float) -> bool:
+        """Whether a number can be squared without overflow or underflow."""
+        return number == 0 or self.tiny**0.49 < abs(number) < self.largest**0.49
+
+
+DOUBLE, SINGLE = Precision.of(np.float64), Precision.of(np.float32)
+_BFLOAT = SINGLE._replace(eps=2.0**-7)
+
+
+class Sides(NamedTuple):
+    actual: Any
+    expected: Any
+
+
+class Noise:
+    """What rounding can do to this combiner's answers."""
+
+    def __init__(
+        self, rows: Sequence[Any], probes: Callable[[], Sequence[DataSet]], standard: Standard
+    ) -> None:
+        self._rows, self._probes, self._standard = rows, probes, standard
+        self.has_floats = False
+
+    @cached_property
+    def domain(self) -> Domain:
+        return Domain(self._rows[:: 1 + len(self._rows) // 150])
+
+    @cached_property
+    def precision(self) -> Precision:
+        """That of the narrowest float in the batches and in the unsharded accumulators."""
+        found = [DOUBLE]
+        by_place: defaultdict[Any, set[float]] = defaultdict(set)
+        for data in self._probes():
+            runs = [Run(data), Run(data).on_second()] if data.machine.second else [Run(data)]
+            for side, run in enumerate(runs):
+                seen: dict[int, Any] = {}
+                with contextlib.suppress(Exception):
+                    state = run.subject.state(run.accumulator(compute(data.positions)))
+                    held = list(contents(state, seen))
+                    parts = [*held, *contents(run.batch(data.positions), seen)]
+                    found += [Precision.of(x.dtype) for x in parts if _is_narrow(x)]
+                    found += [_BFLOAT for x in seen.values() if "bfloat16" in _dtype_name(x)]
+                    held += contents(run.answer(compute(data.positions)))
+                    for place, x in enumerate(held):
+                        self.has_floats |= isinstance(x, float) or "float" in _dtype_name(x)
+                        if isinstance(x, float) and math.isfinite(x) and not x.is_integer():
+                            by_place[side, place].add(x)
+        found += [SINGLE for values in by_place.values() if _look_single(values)]
+        return max(found)
+
+    def allowance(self, rows: Sequence[Any] = (), plan: Plan | None = None) -> Rounding:
+        """The rounding that needs no measuring. It grows with the square root of the additions,
+        and in step with repeats of one row, whose errors all lean one way."""
+        steps = 2.0
+        if len(rows):
+            sample = [rows[i] for i in range(0, len(rows), 1 + len(rows) // 500)]
+            repeats = max(Counter(map(identity, sample)).values()) - 1
+            doublings = sum(n.way for n in plan.nodes() if n.step == "double") if plan else 0
+            steps += math.sqrt(len(rows) + doublings) + repeats * len(rows) / len(sample)
+        return Rounding(self.precision.eps, 4 * steps, self.precision.tiny)
+
+    def moderate(self, rows: Sequence[Any]) -> list[Any]:
+        """The rows that hold no NaN and no number large enough to overflow in a product."""
+        found = self.domain.numbers(rows)
+        wild = ~(np.abs(found.values) <= max(self.precision.largest**0.2, 2.0**32))
+        spoiled = set(np.searchsorted(found.ends, np.flatnonzero(wild), side="right").tolist())
+        return [row for place, row in enumerate(rows) if place not in spoiled]
+
+    def tamed(self, rows: Sequence[Any]) -> list[Any] | None:
+        """The rows with moderate numbers in place of any that overflow or underflow in a product.
+
+        A real fault is still there afterwards. None if no number is extreme.
+        """
+        found = self.domain.numbers(rows)
+        power = 1 / min(max(len(rows), 5), 16)
+        size = np.abs(found.values)
+        small = (size > 0) & (size < self.precision.tiny**power)
+        extreme = small | (size > min(self.precision.largest**power, 2.0**59))
+        if not extreme.any():
+            return None
+        mantissa, exponent = np.frexp(np.nan_to_num(found.values))
+        moderate = mantissa * 2.0 ** (exponent * 8 / np.log2(self.precision.largest))
+        return found.rows_with(np.where(extreme, moderate, found.values), keep_integers=True)
+
+    def explains(self, data: DataSet, plans: Sides, base: Sides, excess: Excess) -> bool:
+        """Whether nudging the rows accounts for every gap between the two sides."""
+        if any(gap.kind == "custom" for gap, _ in excess):
+            return False
+        trial = _Nudging(self, data, plans, base)
+        floats = dict(item for gap, mask in excess if _is_float(gap) for item in gap.elements(mask))
+        if floats and not (trial.out_of_range(floats) or trial.moves_as_far(floats)):
+            return trial.on_a_step()
+        return all(_is_float(gap) for gap, _ in excess) or trial.ever_agrees() or trial.on_a_step()
+
+    def at_edge_of_domain(self, data: DataSet, plans: Sides, base: Sides) -> bool:
+        """Whether it is down to rounding that the baseline has an answer, as with 0/0."""
+        trial = _Nudging(self, data, plans, base)
+        answered = {has_answer(sides.expected) for sides in trial.runs(trial.fractional, raw=True)}
+        return len(answered) == 2
+
+
+def has_answer(outcome: Any) -> bool:
+    values = [] if isinstance(outcome, Raised) else numbers(outcome).values()
+    return not isinstance(outcome, Raised) and not (values and all(x != x for x in values))
+
+
+class _Nudging:
+    """Both sides of one trial, run again on nudged rows."""
+
+    def __init__(self, noise: Noise, data: DataSet, plans: Sides, base: Sides) -> None:
+        self.noise, self.data, self.plans, self.base = noise, data, plans, base
+        self.standard = noise._standard
+        self.numbers: Numbers = noise.domain.numbers(data.rows)
+        self.fractional = noise.domain.fractional[self.numbers.fields]
+        self.random = np.random.default_rng(0)
+        self.most = max(3, min(_MOST_NUDGES, 50_000 // (len(self.numbers.values) + 1)))
+        self.eps = noise.precision.eps
+        if any(node.step == "restore" for node in plans.actual.nodes()):
+            # The state has been through the answer, which may be narrower.
+            narrow = (Precision.of(x.dtype).eps for x in contents(base.expected) if _is_narrow(x))
+            self.eps = max([self.eps, *narrow])
+
+    def run(self, rows: list[Any]) -> Sides:
+        data = self.data.with_rows(rows)
+        try:
+            return Sides(*map(data.outcome, self.plans))
+        except (LeftOut, UsageError) as error:  # such as a label that is no longer whole
+            return Sides(Raised(error), Raised(error))
+
+    def runs(
+        self, which: Any, count: int = _MOST_NUDGES, factor: float = 1, raw: bool = False
+    ) -> Iterator[Sides]:
+        if not (which & (self.numbers.values != 0)).any():
+            return
+        for _ in range(min(count, self.most)):
+            rows = self.noise.domain.nudged(
+                self.numbers, which, self.eps * factor, self.random, keep_ties=factor == 1
+            )
+            sides = self.run(rows)
+            if raw or not any(isinstance(side, Raised) for side in sides):
+                yield sides
+
+    def with_whole_fields(self) -> list[Any]:
+        """Masks that take in whole-valued fields: all of them, then each alone, since some
+        are keys or labels that cannot move."""
+        whole = np.unique(self.numbers.fields[~self.fractional])
+        alone = [self.fractional | (self.numbers.fields == field) for field in whole[:4]]
+        return alone if len(whole) < 2 else [np.ones_like(self.fractional), *alone]
+
+    def moves_as_far(self, distances: dict[str, float]) -> bool:
+        left = dict(distances)
+        # Hard nudges, scaled back, measure the slope. They cover exact and symmetric data.
+        hard = self.eps**-0.38
+        wholes = self.with_whole_fields()
+        series = [
+            (self.base, self.fractional, 3, 1.0),
+            *((None, which, 4, hard) for which in (self.fractional, *wholes)),
+            (self.base, self.fractional, _MOST_NUDGES, 1.0),
+            *((None, which, _MOST_NUDGES // 2, 1.0) for which in wholes),
+        ]
+        for anchor, which, count, factor in series:
+            for sides in self.runs(which, count, factor):
+                anchor = anchor or sides
+                for moved, still in zip(sides, anchor, strict=True):
+                    gaps = self.standard.gaps(moved, still)
+                    if any(gap.kind == "structure" for gap in gaps):
+                        continue
+                    for path, by in (e for gap in gaps if _is_float(gap) for e in gap.elements()):
+                        excusable = factor == 1 or by < math.inf
+                        if excusable and left.get(path, math.nan) <= _MULTIPLE * by / factor:
+                            del left[path]
+                if not left:
+                    return True
+        return False
+
+    def agree(self, sides: Sides, floats_too: bool) -> bool:
+        excess = self.standard.excess(*sides, self.noise.allowance(self.data.rows))
+        return not any(floats_too or not _is_float(gap) for gap, _ in excess)
+
+    def ever_agrees(self) -> bool:
+        """For answers that are not floats, such as the key with the largest sum."""
+        return any(self.agree(sides, floats_too=False) for sides in self.runs(self.fractional))
+
+    def on_a_step(self) -> bool:
+        """Whether the answer is rounded, and right between two values: a mean of exactly 2.5.
+
+        Then rows a hair higher give one of the two answers on both sides, and lower the other.
+        """
+        values = self.numbers.values
+        for which in self.with_whole_fields() if self.noise.has_floats else ():
+            hair = np.where(which, 64 * self.eps * np.abs(np.nan_to_num(values)), 0)
+            up, down = (self.run(self.numbers.rows_with(values + h)) for h in (hair, -hair))
+            if any(isinstance(side, Raised) for side in (*up, *down)):
+                continue
+            steady = self.agree(up, True) and self.agree(down, True)
+            if steady and not self.agree(Sides(up.actual, down.actual), True):
+                return True
+        return False
+
+    def out_of_range(self, distances: dict[str, float]) -> bool:
+        """Whether a large shard's own answer overflows or underflows, as a long product does."""
+        large = [n.rows for n in self.plans.actual.nodes() if len(n.rows) > 16]
+        if not large:
+            return False
+        answers = [self.base.expected, *(self.data.outcome(compute(rows)) for rows in large)]
+        found = [numbers(answer) for answer in answers if not isinstance(answer, Raised)]
+        holds = self.noise.precision.holds
+        return all(any(not holds(each.get(path, 0)) for each in found) for path in distances)
+
+
+def _is_float(gap: Gap) -> bool:
+    """Floats, and integers too large to have come through a float exactly."""
+    huge = type(gap.actual) is type(gap.expected) is int and 2**53 < abs(gap.expected) < 2**1023
+    return gap.kind == "float" or (
+        huge and float(gap.actual) == gap.actual and float(gap.expected) == gap.expected
+    )
+
+
+def _dtype_name(value: Any) -> str:
+    return str(getattr(value, "dtype", ""))
+
+
+def _is_narrow(value: Any) -> bool:
+    return isinstance(value, np.ndarray | np.generic) and value.dtype.char in "efF"
+
+
+def _look_single(values: set[float]) -> bool:
+    """Whether Python floats came out of float32 arithmetic: all fit it, and some fill it."""
+    array = np.array(list(values))
+    fit = array.astype(np.float32) == array
+    full = np.frexp(array)[0] * 2**21 % 1 != 0
+    return len(values) >= 3 and bool(fit.all() and full.any())

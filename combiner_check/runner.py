@@ -1,0 +1,284 @@
+"""Running the laws on one combiner: `check`, `audit`, and the `Audit` behind them."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import math
+import random
+import warnings
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from . import baselines, explain
+from .adapters import as_reference, as_subject
+from .batches import Builder, as_builder
+from .data import Columns, Frames, Sliced, Table
+from .errors import LawViolation, LeftOut, Unsupported
+from .interpreter import DataSet, Machine, Raised
+from .judge import Breach, Trial
+from .laws import LAWS, Law
+from .options import parse
+from .plan import Plan, features
+from .pool import Pool
+from .protocol import Subject
+from .remote import Remote
+from .report import Failure, Report, Verdict
+from .search import Scene, Search
+from .shrink import shrink
+from .worker import WorkerLost
+
+# An expected failure must not come and go with the seed.
+_XFAIL_SEED = 0
+# Features that depend on a plan's shape. Laws ask before they use any other.
+_SHAPES = {"merge", "chain", "nest", "after merge", "merge after read", "compute onto received"}
+
+
+def audit(combiner: Any, **options: Any) -> Report:
+    """Run the laws on a combiner and return the `Report`. The options are those of `check`."""
+    __tracebackhide__ = True
+    with Audit(combiner, options) as run:
+        return run.report()
+
+
+def check(combiner: Any, **options: Any) -> Report:
+    """Run the laws on a combiner, and raise `LawViolation` if it breaks one.
+
+    Give `rows`, a Hypothesis strategy for one row, or `data`, real rows. The other options are
+    `unique_by`, `batch`, `forms`, `reference`, `examples`, `ordered`, `compare`, `valid`,
+    `contract`, `laws`, `skip`, `xfail`, `seed`, `settings` and `session`.
+    """
+    __tracebackhide__ = True
+    report = audit(combiner, **options)
+    raise_if_broken(report)
+    return report
+
+
+def raise_if_broken(report: Report) -> None:
+    __tracebackhide__ = True
+    if not report.ok:
+        raise LawViolation(report.complaint(), report) from report.failures[0].error
+
+
+class Audit:
+    """One combiner's verdicts, each worked out when first asked for. All share one draw."""
+
+    def __init__(self, combiner: Any, options: Mapping[str, Any]) -> None:
+        from . import drawing
+        from .saved import Saved
+
+        with _quietly():
+            self.options = parse(options, list(LAWS))
+            self.subject = as_subject(combiner)
+            self.settings = drawing.active_settings(self.options.settings)
+            self.phases = drawing.phases(self.settings)
+            replays = self.options.seed is None and "reuse" in self.phases
+            self.saved = Saved(
+                self.settings.database if replays else None, self.subject, self.options
+            )
+            seed = self.saved.seed() if self.options.seed is None else self.options.seed
+            self.seed = drawing.new_seed(self.settings) if seed is None else seed
+            pool = Pool(self.options, self.seed, self.settings.max_examples)
+            self.machine = self._machine(self.subject, pool)
+            self.machine.reference, second = as_reference(self.options.reference)
+            self.machine.second = second and self._machine(second, pool)
+            self.machine.forms = list(map(as_builder, self.options.forms))
+            # Copies from before any law runs: one for the other process, one for reproductions.
+            self.remote = self.machine.elsewhere = Remote(self.subject)
+            self.pristine = [_copy_of(each) for each in self._subjects()]
+            self.search = self._search(pool)
+        self._verdicts: dict[str, Verdict] = {}
+        self._failures: dict[str, Failure] = {}
+        self._asked = 0
+
+    def _subjects(self) -> list[Subject]:
+        return [self.subject, *([self.machine.second.subject] if self.machine.second else [])]
+
+    def __enter__(self) -> Audit:
+        for subject in self._subjects():
+            subject.setup()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for subject in self._subjects():
+            subject.teardown()
+
+    def _machine(self, subject: Subject, pool: Pool) -> Machine:
+        data = self.options.data
+        builder: Builder
+        if self.options.batch:
+            builder = as_builder(self.options.batch)
+        elif subject.takes_arrays and isinstance(data, Table):
+            builder = Frames(data.frame.iloc[:0])
+        else:
+            known = [row for rows, _ in self.options.examples for row in rows]
+            builder = subject.default_batch([*pool.rows, *known])
+            builder = (
+                Sliced(builder) if subject.takes_arrays and isinstance(data, Columns) else builder
+            )
+        machine = Machine(subject, builder)
+        sample = DataSet(machine, pool.rows[-2:])
+        subject.prepare(sample.batch(sample.positions))
+        return machine
+
+    def _search(self, pool: Pool) -> Search:
+        count = math.ceil(self.settings.max_examples * self.subject.effort)
+        count *= "generate" in self.phases
+        return Search(self.machine, self.options, pool, count, "read" not in self._lacks)
+
+    @cached_property
+    def _xfail_search(self) -> Search:
+        return self._search(Pool(self.options, _XFAIL_SEED, self.settings.max_examples))
+
+    @cached_property
+    def _lacks(self) -> dict[str, str]:
+        """The features that the engine or the options rule out, each with the reason."""
+        contract = self.options.contract or self.subject.contract
+        lacks = dict(self.subject.lacks)
+        if self.options.ordered:
+            lacks["shuffle"] = "ordered=True"
+        if not contract.empty_batches:
+            lacks["empty"] = "the contract rules out empty batches"
+        if contract.extract_consumes:
+            lacks["read"] = "the contract lets extract consume"
+        return lacks
+
+    def report(self, laws: list[str] | None = None) -> Report:
+        names = laws or self.options.laws
+        verdicts = {name: self.verdict(name) for name in names}
+        failures = [self._failures[name] for name in names if verdicts[name].status == "failed"]
+        notes = list(dict.fromkeys(self.search.notes))
+        return Report(self.subject.name, self.seed, verdicts, failures, notes)
+
+    def verdict(self, name: str) -> Verdict:
+        # The worker takes a while to start, but a run of one law has no use for it.
+        self._asked += 1
+        if self._asked == 2 and "process" in self.options.laws and not self._obstacle("process"):
+            self.remote.warm_up()
+        with _quietly():
+            verdict = self._verdict(name)
+            if verdict.status != "failed" and self._verdict("uniqueness").status != "failed":
+                _ = self.search.usable  # refuses a combiner that raises on most rows
+            return verdict
+
+    def _obstacle(self, name: str) -> str | None:
+        """Why a law cannot run, whatever the other verdicts."""
+        law, skip = LAWS[name], self.options.skip
+        if name in skip:
+            return skip[name]
+        for needed in law.steps[:1]:
+            if needed in self._lacks:
+                return self._lacks[needed]
+            for other in law.blocked_by:
+                if other in skip and needed in LAWS[other].steps and needed != "hold":
+                    return f"it needs the steps of {other}, which is skipped"
+        return None
+
+    def _verdict(self, name: str) -> Verdict:
+        if name not in self._verdicts:
+            self._verdicts[name] = self._decide(LAWS[name])
+        return self._verdicts[name]
+
+    def _decide(self, law: Law) -> Verdict:
+        if reason := self._obstacle(law.name):
+            return Verdict("skipped", reason)
+        for other in law.blocked_by:
+            if self._verdict(other).status in ("failed", "xfailed"):
+                return Verdict("skipped", f"blocked by {other}")
+        expected = self.options.xfail.get(law.name)
+        search = self.search if expected is None else self._xfail_search
+        scene = Scene(search, random.Random(f"{search.pool.seed} {law.name}"), self._banned(law))
+        # A combiner that draws from the global generators then repeats with the seed.
+        random.seed(scene.random.random())
+        np.random.seed(scene.random.getrandbits(32))
+        try:
+            judged, breach, replayed = self._first_breach(law, scene)
+        except Unsupported as why:
+            return Verdict("skipped", str(why))
+        if breach and expected is not None:
+            return Verdict("xfailed", expected, judged)
+        if breach:
+            self._failures[law.name] = self._failure(law, scene, breach, replayed)
+        elif not judged:
+            return Verdict("skipped", "no plan could be judged")
+        elif expected is not None:
+            self._failures[law.name] = explain.unexpected_pass(self.subject.name, law, expected)
+        else:
+            self.saved.forget(law.name)
+            return Verdict("passed", "; ".join(scene.reached), judged)
+        return Verdict("failed", self._failures[law.name].reason, judged)
+
+    def _banned(self, law: Law) -> set[str]:
+        banned = set(self._lacks)
+        unsound = {*self.options.skip, *self.options.xfail}
+        for other in law.borrows:
+            if not self._obstacle(other) and self._verdict(other).status != "passed":
+                unsound.add(other)
+        for other in unsound - {law.name}:
+            banned |= set(LAWS[other].steps) - set(law.steps[:1])
+        if law.name == "reference" and self.machine.second:
+            banned |= set(self.machine.second.subject.lacks)
+        if "merge" in banned or "after merge" in banned:
+            banned |= {"nest", "double", "compute onto received"}
+        return banned
+
+    def _first_breach(self, law: Law, scene: Scene) -> tuple[int, Breach | None, bool]:
+        judge, judged = scene.search.judge, 0
+        shapes = _SHAPES & set(scene.banned)
+        for replayed, trial in self._trials(law, scene):
+            banned = scene.banned if replayed else shapes
+            if banned and not features(trial.plan).isdisjoint(banned):
+                continue
+            try:
+                breach = judge.judge(trial) if replayed else judge.search(trial)
+            except LeftOut:
+                continue
+            judged += 1
+            if breach:
+                judge.refuse_random(breach)
+                return judged, breach, replayed
+        return judged, None, False
+
+    def _trials(self, law: Law, scene: Scene) -> Iterator[tuple[bool, Trial]]:
+        for trial in self.saved.trials(law.name, scene.search):
+            yield True, trial
+        for trial in law.trials(scene):
+            if self.subject.ways and trial.against is not baselines.second_combiner:
+                trial = trial._replace(plan=self.subject.routed(trial.plan, scene.random))
+            yield False, trial
+
+    def _failure(self, law: Law, scene: Scene, breach: Breach, replayed: bool) -> Failure:
+        def permitted(plan: Plan) -> bool:
+            return features(plan).isdisjoint(scene.banned)
+
+        trial, recipe = breach.trial, None
+        lost = isinstance(breach.actual, Raised) and isinstance(breach.actual.error, WorkerLost)
+        fixed = lost or trial.focus or trial.against is baselines.known_answer
+        if "shrink" in self.phases and not fixed and law.name != "uniqueness":
+            breach, recipe = shrink(self.search, breach, permitted, not (replayed or breach.tally))
+        if not replayed:
+            self.saved.keep(law.name, self.seed, breach, recipe)
+        return explain.failure(law, breach, self.search, self.pristine, self.seed)
+
+
+def _copy_of(subject: Subject) -> Subject:
+    try:
+        return copy.deepcopy(subject)
+    except Exception:  # it holds a lock or a native object
+        return subject
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """Our odd inputs provoke warnings, and we seed the global generators. Neither may leak."""
+    states = random.getstate(), np.random.get_state()
+    try:
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])

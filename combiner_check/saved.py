@@ -1,0 +1,102 @@
+"""Failures kept in Hypothesis's example database, to be tried first on the next run.
+
+An entry is JSON. It holds the seed, and where it can the shrunk plan with Hypothesis's own record
+of the draws. It holds no rows: those might be outside a strategy that has since been narrowed.
+"""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from . import baselines, drawing
+from .judge import Breach, Trial
+from .options import NAMES, Options
+from .plan import Plan
+from .protocol import Subject
+from .search import Search
+from .shrink import Recipe
+
+VERSION = 1
+
+
+class Saved:
+    def __init__(self, database: Any, subject: Subject, options: Options) -> None:
+        self.database = database
+        self.key = f"combiner_check {subject.name} {options.ordered} {options.contract}".encode()
+        self.options = options
+        self.entries: dict[bytes, dict[str, Any]] = {}
+        self._described = _describe(subject)
+        for raw in sorted(database.fetch(self.key)) if database else ():
+            try:
+                entry = json.loads(raw)
+            except ValueError:
+                continue
+            if isinstance(entry, dict) and entry.get("version") == VERSION:
+                self.entries[raw] = entry
+
+    @property
+    def owner(self) -> str:
+        """Tells apart checks of one class, so that a passing one never erases a failing one's entry."""
+        given = [name for name in NAMES[:12] if getattr(self.options, name) is not None]
+        text = f"{self._described} {given} {self.options.rows!r} {sorted(self.options.skip)}"
+        return hashlib.sha256(re.sub(r" at 0x\w+", "", text).encode(errors="replace")).hexdigest()[
+            :16
+        ]
+
+    def seed(self) -> int | None:
+        """The seed of a failure that no draws can rebuild."""
+        entries = (entry for entry in self.entries.values() if "draws" not in entry)
+        return next((entry["seed"] for entry in entries if entry["owner"] == self.owner), None)
+
+    def trials(self, law: str, search: Search) -> Iterator[Trial]:
+        for entry in self.entries.values():
+            if entry["law"] != law or "draws" not in entry or entry["owner"] != self.owner:
+                continue
+            draws = [drawing.Draw(count, base64.b64decode(text)) for count, text in entry["draws"]]
+            strategy = drawing.strategy_for(search.options)
+            drawn = [row for draw in draws for row in drawing.replay(strategy, draw)]
+            if len(drawn) > max(entry["slots"]):
+                rows = [drawn[slot] for slot in entry["slots"]]
+                if len(search.pool.unique(rows)) == len(rows):
+                    against = baselines.BY_NAME[entry["against"]]
+                    yield Trial(search.data(rows), _plan(entry["plan"]), against)
+
+    def keep(self, law: str, seed: int, breach: Breach, recipe: Recipe | None) -> None:
+        if not self.database:
+            return
+        self.forget(law)
+        entry: dict[str, Any] = {"version": VERSION, "owner": self.owner, "law": law, "seed": seed}
+        against = breach.trial.against.__name__
+        if recipe and against in baselines.BY_NAME:
+            draws = [[d.length, base64.b64encode(d.choices).decode()] for d in recipe.draws]
+            plan = recipe.plan.map_rows(int)
+            entry |= {"against": against, "plan": plan, "slots": recipe.slots, "draws": draws}
+        self.database.save(self.key, json.dumps(entry).encode())
+
+    def forget(self, law: str) -> None:
+        for raw, entry in self.entries.items():
+            if entry["law"] == law and entry["owner"] == self.owner:
+                self.database.delete(self.key, raw)
+
+
+def _plan(stored: list[Any]) -> Plan:
+    step, inputs, rows, way = stored
+    return Plan(step, tuple(map(_plan, inputs)), tuple(rows), way)
+
+
+def _describe(value: Any, depth: int = 3) -> str:
+    """The settings of a combiner, in words that are the same in every process."""
+    if code := getattr(value, "__code__", None):
+        cells = [_describe(cell.cell_contents, 0) for cell in value.__closure__ or ()]
+        body = (code.co_code, code.co_names) if code.co_name == "<lambda>" else ""
+        constants = [c for c in code.co_consts if body and not isinstance(c, frozenset)]
+        return f"{code.co_qualname}{body}{constants}{cells}"
+    if isinstance(value, int | float | str | None | type):
+        return repr(value)
+    fields = vars(value) if depth and hasattr(value, "__dict__") else {}
+    return f"{type(value).__name__}{[(k, _describe(v, depth - 1)) for k, v in fields.items()]}"
