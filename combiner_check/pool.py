@@ -29,6 +29,7 @@ class Pool:
     def __init__(self, options: Options, seed: int, examples: int) -> None:
         self.options, self.seed = options, seed
         self._drawn: list[Any] = []
+        self._as_drawn: list[Any] = []
         self._runs: dict[Any, int] = {}
         self._source = self._from_strategy() if options.data is None else self._from_data()
         wanted = _ROWS_AN_EXAMPLE * max(examples, 20)
@@ -39,6 +40,8 @@ class Pool:
                 "rows yields nothing. Loosen its filter, or build the rows that you want directly."
             )
         self.rows = list(self._drawn)
+        # With repeats, so that a NaN or a None is as common as the strategy makes it.
+        self._turns = list(self._as_drawn)
 
     @cached_property
     def simplest(self) -> list[Any]:
@@ -80,6 +83,7 @@ class Pool:
     def _draw(self, most: int) -> int:
         self._most = most
         run, rows = next(self._source, (0, []))
+        self._as_drawn += rows
         for row in rows:
             key = identity(row)
             if key not in self._runs:
@@ -105,7 +109,7 @@ class Pool:
 
     def data_sets(self, count: int, random: Random) -> Iterator[Sequence[Any]]:
         """Small data sets, simplest first. Each pooled row gets a turn before any gets two."""
-        rows, simple = self.rows, self.simplest[:8]
+        rows, simple = self._turns, self.simplest[:8]
         turn = 0
         for number in range(count):
             length = min(_SIZES[below(len(_SIZES), random)], 2 + number // 2)
@@ -131,6 +135,13 @@ class Pool:
             if random.random() < 0.3:  # a shard that is all negative, all NaN or all one key
                 chosen.sort(key=self._field_key(random), reverse=random.random() < 0.5)
             yield self.unique(chosen)
+
+    def extremes(self, random: Random) -> list[Any]:
+        """The rows at both ends of a field, some way in from them, and the simplest."""
+        sample = self.rows[:: 1 + len(self.rows) // 150]
+        ranked = sorted(sample, key=self._field_key(random))
+        places = (0, -1, len(ranked) // 20, -1 - len(ranked) // 20)
+        return [*(ranked[place] for place in places), *self.simplest[:2]]
 
     def _alike(self, length: int, random: Random) -> list[Any]:
         """Different rows that share a field, or else are neighbours in it."""

@@ -137,7 +137,7 @@ class Noise:
     def at_edge_of_domain(self, data: DataSet, plans: Sides, base: Sides) -> bool:
         """Whether it is down to rounding that the baseline has an answer, as with 0/0."""
         trial = _Nudging(self, data, plans, base)
-        answered = {has_answer(sides.expected) for sides in trial.runs(trial.fractional, raw=True)}
+        answered = {has_answer(sides.expected) for sides in trial.runs(trial.fractional)}
         return len(answered) == 2
 
 
@@ -170,17 +170,17 @@ class _Nudging:
             return Sides(Raised(error), Raised(error))
 
     def runs(
-        self, which: Any, count: int = _MOST_NUDGES, factor: float = 1, raw: bool = False
+        self, which: Any, count: int = _MOST_NUDGES, factor: float = 1, offset: bool = False
     ) -> Iterator[Sides]:
-        if not (which & (self.numbers.values != 0)).any():
+        """Nudged runs. With `offset` they cluster a little way off, where no number is round:
+        round numbers, and their neighbours, add up with less error than others."""
+        domain, numbers = self.noise.domain, self.numbers
+        if not (which & (numbers.values != 0)).any():
             return
+        if offset:
+            numbers = domain.numbers(domain.nudged(numbers, which, self.eps**0.62, self.random))
         for _ in range(min(count, self.most)):
-            rows = self.noise.domain.nudged(
-                self.numbers, which, self.eps * factor, self.random, keep_ties=factor == 1
-            )
-            sides = self.run(rows)
-            if raw or not any(isinstance(side, Raised) for side in sides):
-                yield sides
+            yield self.run(domain.nudged(numbers, which, self.eps * factor, self.random, factor == 1))
 
     def with_whole_fields(self) -> list[Any]:
         """Masks that take in whole-valued fields: all of them, then each alone, since some
@@ -195,13 +195,13 @@ class _Nudging:
         hard = self.eps**-0.38
         wholes = self.with_whole_fields()
         series = [
-            (self.base, self.fractional, 3, 1.0),
-            *((None, which, 4, hard) for which in (self.fractional, *wholes)),
-            (self.base, self.fractional, _MOST_NUDGES, 1.0),
-            *((None, which, _MOST_NUDGES // 2, 1.0) for which in wholes),
+            (self.base, 1.0, self.runs(self.fractional, 3)),
+            *((None, hard, self.runs(which, 4, hard)) for which in (self.fractional, *wholes)),
+            (self.base, 1.0, self.runs(self.fractional)),
+            *((None, 1.0, self.runs(which, 12, offset=True)) for which in (self.fractional, *wholes)),
         ]
-        for anchor, which, count, factor in series:
-            for sides in self.runs(which, count, factor):
+        for anchor, factor, runs in series:
+            for sides in filter(_both_answer, runs):
                 anchor = anchor or sides
                 for moved, still in zip(sides, anchor, strict=True):
                     gaps = self.standard.gaps(moved, still)
@@ -221,7 +221,7 @@ class _Nudging:
 
     def ever_agrees(self) -> bool:
         """For answers that are not floats, such as the key with the largest sum."""
-        return any(self.agree(sides, floats_too=False) for sides in self.runs(self.fractional))
+        return any(self.agree(sides, floats_too=False) for sides in filter(_both_answer, self.runs(self.fractional)))
 
     def on_a_step(self) -> bool:
         """Whether the answer is rounded, and right between two values: a mean of exactly 2.5.
@@ -232,7 +232,7 @@ class _Nudging:
         for which in self.with_whole_fields() if self.noise.has_floats else ():
             hair = np.where(which, 64 * self.eps * np.abs(np.nan_to_num(values)), 0)
             up, down = (self.run(self.numbers.rows_with(values + h)) for h in (hair, -hair))
-            if any(isinstance(side, Raised) for side in (*up, *down)):
+            if not (_both_answer(up) and _both_answer(down)):
                 continue
             steady = self.agree(up, True) and self.agree(down, True)
             if steady and not self.agree(Sides(up.actual, down.actual), True):
@@ -248,6 +248,10 @@ class _Nudging:
         found = [numbers(answer) for answer in answers if not isinstance(answer, Raised)]
         holds = self.noise.precision.holds
         return all(any(not holds(each.get(path, 0)) for each in found) for path in distances)
+
+
+def _both_answer(sides: Sides) -> bool:
+    return not any(isinstance(side, Raised) for side in sides)
 
 
 def _is_float(gap: Gap) -> bool:

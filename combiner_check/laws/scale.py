@@ -31,7 +31,7 @@ _TREND = 10
 
 @law(
     "a larger job changed the answer",
-    blocked_by=BASICS,
+    blocked_by=(*BASICS, "stability"),
     borrows=("associativity", "order", "serialization"),
 )
 def scale(scene: Scene) -> Iterator[Trial]:

@@ -106,6 +106,11 @@ def empty(scene: Scene) -> Iterator[Trial]:
         yield Trial(data, plans[turn % 7], without_empties)
         if turn % 3 == 0 or not scene.allows("merge"):
             yield Trial(data, scene.plan(padded), without_empties)
+    # Alone, a huge row has a finite answer, which an empty shard can turn into inf * 0.
+    for row in scene.search.pool.extremes(scene.random) if scene.search.usable else ():
+        data, whole = scene.search.data([row]), compute(range(1))
+        yield Trial(data, merge(EMPTY, whole), without_empties)
+        yield Trial(data, merge(whole, EMPTY), without_empties)
 
 
 def _somewhere(scene: Scene, step: str, plan: Plan) -> Plan:

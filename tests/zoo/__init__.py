@@ -1,0 +1,6 @@
+"""Combiners with known verdicts. Each faulty one subclasses its correct twin."""
+
+from . import collections_, large, metrics, moments, rounding
+from .registry import CORRECT, FAULTY
+
+__all__ = ["CORRECT", "FAULTY", "collections_", "large", "metrics", "moments", "rounding"]
