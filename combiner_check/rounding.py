@@ -180,7 +180,9 @@ class _Nudging:
         if offset:
             numbers = domain.numbers(domain.nudged(numbers, which, self.eps**0.62, self.random))
         for _ in range(min(count, self.most)):
-            yield self.run(domain.nudged(numbers, which, self.eps * factor, self.random, factor == 1))
+            yield self.run(
+                domain.nudged(numbers, which, self.eps * factor, self.random, factor == 1)
+            )
 
     def with_whole_fields(self) -> list[Any]:
         """Masks that take in whole-valued fields: all of them, then each alone, since some
@@ -198,7 +200,10 @@ class _Nudging:
             (self.base, 1.0, self.runs(self.fractional, 3)),
             *((None, hard, self.runs(which, 4, hard)) for which in (self.fractional, *wholes)),
             (self.base, 1.0, self.runs(self.fractional)),
-            *((None, 1.0, self.runs(which, 12, offset=True)) for which in (self.fractional, *wholes)),
+            *(
+                (None, 1.0, self.runs(which, 12, offset=True))
+                for which in (self.fractional, *wholes)
+            ),
         ]
         for anchor, factor, runs in series:
             for sides in filter(_both_answer, runs):
@@ -221,7 +226,10 @@ class _Nudging:
 
     def ever_agrees(self) -> bool:
         """For answers that are not floats, such as the key with the largest sum."""
-        return any(self.agree(sides, floats_too=False) for sides in filter(_both_answer, self.runs(self.fractional)))
+        return any(
+            self.agree(sides, floats_too=False)
+            for sides in filter(_both_answer, self.runs(self.fractional))
+        )
 
     def on_a_step(self) -> bool:
         """Whether the answer is rounded, and right between two values: a mean of exactly 2.5.

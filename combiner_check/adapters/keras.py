@@ -10,7 +10,9 @@ import numpy as np
 
 from ..batches import Stack
 from ..errors import UsageError
+from ..values import identity
 from .metric import Metric, spread
+from .replicas import Replica, Replicas
 
 
 def combined(replicas):  # type: ignore[no-untyped-def]
@@ -36,6 +38,8 @@ class _AnyKeras(Metric):
     effort = 0.3
     update, result, clear = "update_state", "result", "reset_state"
     package = ""
+    repeatable = False
+    sample: Any = None
     helpers = (combined, loaded)
     calls = {
         "serialize": "{out} = [variable.numpy() for variable in {acc}.variables]",
@@ -48,15 +52,20 @@ class _AnyKeras(Metric):
     def prepare(self, batch: Any) -> None:
         super().prepare(batch)
         self.sample = spread(lambda *args, **kwargs: (args, kwargs), batch)
-        metric = self.start()
-        declared = len(metric.variables)
+        metrics = [self.factory(), self.factory()]
+        declared = len(metrics[0].variables)
         try:
-            self.add(metric, batch, 0)
+            for metric in metrics:
+                spread(metric.update_state, batch)
         except Exception:  # the laws will meet this too, and say more
             return
-        if len(metric.variables) == declared:
+        if len(metrics[0].variables) == declared:
             self.sample = None
-        self.inspect(metric.variables)
+        else:
+            self.effort /= 2  # each accumulator will need an object of its own
+        first, second = (identity([v.numpy() for v in metric.variables]) for metric in metrics)
+        self.repeatable = first == second
+        self.inspect(metrics[0].variables)
 
     def inspect(self, variables: list[Any]) -> None:
         if not variables:
@@ -65,19 +74,50 @@ class _AnyKeras(Metric):
                 "Keep its state in self.add_weight(...)."
             )
 
+    def setup(self) -> None:
+        self.replicas = Replicas(self.factory)
+
+    def teardown(self) -> None:
+        del self.replicas
+
+    def start(self) -> Any:
+        return self.replicas.new()
+
+    def add(self, accumulator: Any, batch: Any, way: int) -> Any:
+        key = self.repeatable and ("add", identity(batch))
+
+        def update(metric: Any) -> None:
+            spread(metric.update_state, batch)
+
+        self.replicas.call(update, [accumulator], key)
+        return accumulator
+
+    def extract(self, accumulator: Any) -> Any:
+        return self.replicas.call(lambda m: m.result(), [accumulator], self.repeatable and "result")
+
+    def reset(self, accumulator: Any) -> Any:
+        self.replicas.call(lambda metric: metric.reset_state(), [accumulator])
+        return accumulator
+
     def serialize(self, accumulator: Any, way: int) -> Any:
         # Pickle and deepcopy would silently reset it.
-        return [variable.numpy() for variable in accumulator.variables]
+        return accumulator.values()
 
     def deserialize(self, payload: Any, way: int) -> Any:
-        return loaded(self.start(), payload, self.sample)  # type: ignore[no-untyped-call]
+        replica = self.start()
+        if len(replica.variables) < len(payload):
+            self.replicas.call(
+                lambda metric: loaded(metric, payload, self.sample) and None, [replica]
+            )  # type: ignore[no-untyped-call]
+            return replica
+        return loaded(replica, payload, self.sample)  # type: ignore[no-untyped-call]
 
     def traced(self, batch: Any) -> Any:
         import tensorflow as tf
 
-        metric = self.start()
+        metric = self.factory()
         tf.function(lambda tensors: spread(metric.update_state, tensors))(batch)
-        return metric
+        return Replica([], metric)
 
     def state(self, accumulator: Any) -> Any:
         return self.serialize(accumulator, 0)
@@ -108,10 +148,12 @@ class KerasMetric(_AnyKeras):
 
 class TfKerasMetric(_AnyKeras):
     package = "tf_keras"
-    effort = 0.2
+    effort = 0.25
     calls = _AnyKeras.calls | {"merge": "{acc}.merge_state({rest})"}
 
     def merge(self, accumulators: list[Any], way: int) -> Any:
-        receiver, *others = accumulators
-        receiver.merge_state(others)
-        return receiver
+        def merge_state(receiver: Any, *others: Any) -> None:
+            receiver.merge_state(list(others))
+
+        self.replicas.call(merge_state, accumulators)
+        return accumulators[0]

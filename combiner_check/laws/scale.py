@@ -14,7 +14,7 @@ from ..arrange import in_turn
 from ..baselines import doubled_last, merged_from_right, unsharded
 from ..budget import LADDER
 from ..errors import LeftOut, Unsupported
-from ..gaps import numbers
+from ..gaps import numbers, sort_key
 from ..interpreter import DataSet, Raised, Run
 from ..judge import Focus, Trial
 from ..plan import Plan, compute, double, merge, ship
@@ -54,11 +54,16 @@ def scale(scene: Scene) -> Iterator[Trial]:
             scene.reached.append(f"no doubling, as {why}")
 
 
+def _small_shard(rung: int) -> int:
+    """Enough rows that not all can collide with the large shard's."""
+    return 2 + rung // 256
+
+
 def _ladder_rows(search: Search) -> list[Any]:
     """Drawing thousands of distinct rows takes longer than all the laws, so it is done only where
     the accumulator could tell them from repeats."""
     rows = search.ordinary
-    wanted = min(search.reach.rows + 3, search.pool.affordable())
+    wanted = min(search.reach.rows + _small_shard(search.reach.rows), search.pool.affordable())
     if search.options.valid is None and search.options.unique_by is None:
         if not _tells_rows_apart(search, rows[: search.reach.rows]):
             return rows
@@ -87,15 +92,21 @@ def _ladder(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
     search = scene.search
     rungs = [n for n in LADDER if n <= search.reach.rows]
     if search.options.unique_by:
-        rungs = [n for n in rungs if n + 2 <= len(rows)]
+        rungs = [n for n in rungs if n + _small_shard(n) <= len(rows)]
     top, why = 0, search.reach.why
+    ranked = sorted(rows, key=sort_key)
     for turn, rung in enumerate(rungs):
-        data = search.data(search.repeated(rows, rung + 2))
+        few = _small_shard(rung)
+        count = rung + few
+        # Sorted, the shards differ, so that a sketch cannot drop one and still be about right.
+        evenly = (ranked[i * len(ranked) // count] for i in range(count))
+        one_sided = (len(rungs) - turn) % 2 == 0
+        data = search.data(list(evenly) if one_sided else search.repeated(rows, count))
         if isinstance(data.whole, Raised):
-            why = f"on {rung + 2:,} the unsharded run raises {data.whole!r}"
+            why = f"on {count:,} the unsharded run raises {data.whole!r}"
             continue
         top, every = rung, data.positions
-        pairs = [(every[:rung], every[rung:]), (every[:2], every[2:])]
+        pairs = [(every[:rung], every[rung:]), (every[:few], every[few:])]
         plans = [merge(*map(compute, pair)) for pair in pairs]
         if scene.allows("ship"):
             plans += [merge(*(ship(compute(shard)) for shard in pair)) for pair in pairs]
