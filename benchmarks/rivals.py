@@ -13,7 +13,6 @@ import numpy as np
 from hypothesis import HealthCheck, assume, given, seed, settings
 from hypothesis import strategies as st
 
-
 # Hypothesis can spend five minutes shrinking a rounding error. Stopping it favours the rival.
 SHRINK_SECONDS = 2
 
@@ -137,7 +136,7 @@ def keras_base(combiner, options, rows):
         return options["batch"](shard) if "batch" in options else as_batch(shard, rows[0])
 
     class ByPosition:
-        """The base cuts data with np.array, which would mangle text and tuples. Positions survive."""
+        """The base cuts data with np.array, which mangles text and tuples, but not positions."""
 
         def compute(self, positions, accumulator=None):
             return combiner.compute(batch(positions), accumulator)

@@ -28,6 +28,12 @@ def ordering(items: Sequence[T], random: Random) -> list[T]:
     return [left.pop(below(len(left), random)) for _ in items]
 
 
+def reordering(items: Sequence[T], random: Random) -> list[T]:
+    """An ordering other than the given one."""
+    moved = ordering(items, random)
+    return moved[::-1] if moved == list(items) else moved
+
+
 def cut(items: Sequence[T], parts: int, random: Random) -> list[Sequence[T]]:
     """Cut `items` into this many runs, none of them empty."""
     places = list(range(1, len(items)))
@@ -70,10 +76,17 @@ def balanced(leaves: Sequence[Plan]) -> Plan:
     return merge(balanced(leaves[:half]), balanced(leaves[half:])) if half else leaves[0]
 
 
+def merged(shards: Sequence[Sequence[Any]]) -> Plan:
+    """Compute each shard, and merge them all at once."""
+    return merge(*map(compute, shards))
+
+
 def in_turn(shards: Sequence[Sequence[Any]], onto: Plan | None = None) -> Plan:
     """Compute each shard onto the one before."""
-    plan = compute(shards[0], onto)
-    return in_turn(shards[1:], plan) if shards[1:] else plan
+    for shard in shards:
+        onto = compute(shard, onto)
+    assert onto is not None
+    return onto
 
 
 def mixed_plan(

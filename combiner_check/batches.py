@@ -194,7 +194,7 @@ def pad(
 
 
 def fields(*by_position: Any, **by_name: Any) -> Builder:
-    """One builder for each field of tuple, named-tuple or dict rows. A dict of builders works too."""
+    """One builder for each field of tuple, named-tuple or dict rows."""
     if len(by_position) == 1 and isinstance(by_position[0], Mapping):
         return Fields({**by_position[0], **by_name})
     if bool(by_position) == bool(by_name):
@@ -226,7 +226,7 @@ def as_builder(batch: Any) -> Builder:
     return as_list if batch is list else Custom(batch)
 
 
-def default_builder(rows: Sequence[Any], leaf: Stack = Stack()) -> Builder:  # noqa: B008
+def default_builder(rows: Sequence[Any], leaf: Stack = Stack()) -> Builder:
     """Arrays, field by field. The layout comes from many rows, so no data set has its own."""
     like = rows[0]
     if isinstance(like, tuple | Mapping) and len(like):
@@ -262,7 +262,7 @@ def lossless_array(rows: Sequence[Any]) -> Any:
     if all(issubclass(kind, int | float | np.number) and kind is not bool for kind in kinds):
         array = np.array(rows)
         exact = len(kinds) == 1 or all(
-            abs(x) < 2**53 for x in rows if isinstance(x, int | np.integer)
+            abs(int(x)) < 2**53 for x in rows if isinstance(x, int | np.integer)
         )
         return array if exact else _objects(rows)
     if len(kinds) == 1 and issubclass(*kinds, np.bool_ | np.datetime64):  # type: ignore[call-arg]

@@ -39,7 +39,7 @@ class ExampleChecks(unittest.TestCase):
         self.assertAllCloseOrEqual(first, combiner.extract(acc2), msg=msg)
 
     def validate_accumulator_computation(self, combiner: Any, data: Any, expected: Any) -> None:
-        """Whole, merged, reordered, nested, chained and mixed runs give the accumulator `expected`."""
+        """Whole, merged, reordered, nested, chained and mixed runs all give `expected`."""
         __tracebackhide__ = True
         shards = _shards(combiner, data)
         if len(shards.rows) < 3:

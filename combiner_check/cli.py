@@ -10,8 +10,10 @@ import math
 import os
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -87,13 +89,8 @@ def _run(given: argparse.Namespace) -> int:
     with terminal.progress(len(found)) as advance:
         for done, target in enumerate(found):
             share = (deadline - time.monotonic()) / (len(found) - done)
-            report = _check(
-                target,
-                rows,
-                given,
-                share,
-                lambda law, part: advance(f"{target.name}: {law}", done + part),
-            )  # noqa: B023
+            step = partial(advance, target.name, done)
+            report = _check(target, rows, given, share, step)
             reports.append(replace(report, subject=target.name))
     if given.json:
         _write(given.json, reports)
@@ -113,7 +110,8 @@ def _check(
     import hypothesis
 
     with contextlib.ExitStack() as stack:
-        combiner, options = target.combiner, {}
+        options: dict[str, Any] = {}
+        combiner = target.combiner
         if target.case:
             target.case.setUpClass()
             stack.callback(target.case.tearDownClass)
@@ -139,7 +137,8 @@ def _search(
     combiner: Any, options: dict[str, Any], seconds: float, advance: Callable[[str, float], None]
 ) -> Report:
     """One check, and then more with the following seeds until a law breaks or time is up."""
-    start, total = time.monotonic(), None
+    start = time.monotonic()
+    plans: Counter[str] = Counter()
     while True:
         with Audit(combiner, options) as audit:
             laws = audit.options.laws
@@ -148,13 +147,13 @@ def _search(
                 advance(law, min(spent / seconds, 1) if seconds > 0 else done / len(laws))
                 audit.verdict(law)
             report = audit.report()
-        for law, before in total.verdicts.items() if total else ():
-            now = report.verdicts[law]
-            report.verdicts[law] = replace(now, plans=now.plans + before.plans)
+        for law, verdict in report.verdicts.items():
+            plans[law] += verdict.plans
+            report.verdicts[law] = replace(verdict, plans=plans[law])
         if not report.ok or time.monotonic() - start >= seconds:
             return report
         # `data` may have been a generator, so pass on the rows that were read.
-        total, options = report, options | {"seed": audit.seed + 1, "data": audit.options.data}
+        options = options | {"seed": audit.seed + 1, "data": audit.options.data}
 
 
 def _write(file: Path, reports: list[Report]) -> None:

@@ -215,7 +215,7 @@ def _run(
     if seed is not None:
         run = hypothesis.seed(seed)(run)
     defaults: dict[str, Any] = {"database": None, "derandomize": False, "phases": [Phase.generate]}
-    hypothesis.settings(
+    configured: Any = hypothesis.settings(
         max_examples=examples,
         deadline=None,
         print_blob=False,
@@ -223,4 +223,5 @@ def _run(
         suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
         **defaults | settings,
-    )(run)()
+    )
+    configured(run)()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -29,6 +30,21 @@ class LeftOut(Exception):
 
 class Unsupported(Exception):
     """The combiner cannot take a step at all, so the law that needs it is skipped."""
+
+
+def without_our_frames(error: BaseException) -> BaseException:
+    """A user's exception, with a traceback that starts in the user's code."""
+    home, trace = os.path.dirname(__file__) + os.sep, error.__traceback__
+    while trace and trace.tb_frame.f_code.co_filename.startswith(home):
+        trace = trace.tb_next
+    return error.with_traceback(trace)
+
+
+def from_the_caller(error: UsageError) -> UsageError:
+    """Where inside the library wrong use was noticed tells the user nothing."""
+    if error.__cause__:
+        without_our_frames(error.__cause__)
+    return error.with_traceback(None)
 
 
 def summary(error: BaseException) -> str:

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any
 
 from . import baselines
-from .errors import LeftOut
+from .errors import LeftOut, without_our_frames
 from .gaps import numbers
 from .hints import hint
 from .interpreter import Raised
@@ -36,7 +36,7 @@ def failure(
     rows = [data.rows[i] for i in used]
     shown, baseline = (each.map_rows(data.rows.__getitem__) for each in (plan, breach.baseline))
     script = reproduction(breach, search, pristine)
-    reason = _reason(law, breach)
+    reason, raised = _reason(law, breach), isinstance(breach.actual, Raised)
     lines = [f"{pristine[0].name} breaks `{law.name}`: {reason}.", ""]
     lines += _sides(breach, baseline, shown, pristine[0])
     lines += [f"  {line}" for line in (_detail(breach), hint(law.name, breach, search)) if line]
@@ -52,7 +52,7 @@ def failure(
         plan=shown,
         baseline=baseline,
         expected=breach.expected,
-        actual=breach.actual.error if isinstance(breach.actual, Raised) else breach.actual,
+        actual=without_our_frames(breach.actual.error) if raised else breach.actual,
         reproduction=script,
     )
 
@@ -83,13 +83,18 @@ def _sides(breach: Breach, baseline: Plan, plan: Plan, subject: Subject) -> list
     if breach.miss and breach.trial.against is not baselines.unsharded:
         sides = [("baseline", *side[1:]) for side in sides]
     sides.append(("got", breach.actual, plan))
-    answers = [textwrap.wrap(brief(answer, 170), _WIDEST_ANSWER) for _, answer, _ in sides]
+    answers = [textwrap.wrap(_answer(answer), _WIDEST_ANSWER) for _, answer, _ in sides]
     width = max(len(line) for answer in answers for line in answer)
     lines = []
     for (label, _, each), answer in zip(sides, answers, strict=True):
         columns = zip_longest([label], answer, draw(each, subject.ways), fillvalue="")
         lines += [f"  {a:<9} {b:<{width}}   {c}".rstrip() for a, b, c in columns]
     return lines
+
+
+def _answer(outcome: Any) -> str:
+    raised = isinstance(outcome, Raised)
+    return f"raises {type(outcome.error).__name__}" if raised else brief(outcome, 170)
 
 
 def _detail(breach: Breach) -> str:

@@ -81,11 +81,13 @@ def as_number(value: Any) -> Any:
         return float(value)
     if isinstance(value, np.ndarray | np.generic):
         if value.dtype.kind == "M":
-            value = value - np.datetime64(0, "s")
+            value = np.subtract(value, np.datetime64(0, "s"))
         if value.dtype.kind == "m":
             value = value / np.timedelta64(1, "s")
         return value.astype(complex if value.dtype.kind == "c" else float)
     if isinstance(value, datetime):
+        if value != value:  # pandas' NaT
+            return math.nan
         value = value - datetime(1970, 1, 1, tzinfo=UTC if value.tzinfo else None)
     if isinstance(value, timedelta):
         return value.total_seconds()
@@ -176,6 +178,8 @@ _SCALARS = ATOMS | {np.float64, np.int64}
 
 def _parts(a: Any, b: Any, path: str) -> list[tuple[str, Any, Any]] | Gap | None:
     """The pairs of parts to compare next; or the gap at this level; or None, if they match."""
+    if a is b:
+        return None
     if isinstance(a, dict) and isinstance(b, dict):
         if a.keys() != b.keys():
             a, b = _rekeyed(a.items()), _rekeyed(b.items())
@@ -200,7 +204,7 @@ def _parts(a: Any, b: Any, path: str) -> list[tuple[str, Any, Any]] | Gap | None
         a, b = (x.encode("utf-8", "surrogatepass") if isinstance(x, str) else x for x in (a, b))
     fields = attributes(a) if type(a).__qualname__ == type(b).__qualname__ else {}
     if not fields:
-        same = a is b or (a == b) is True or (a == b) is np.True_
+        same = (a == b) is True or (a == b) is np.True_
         return None if same else Gap(path, "value", a, b)
     theirs = attributes(b)
     if _equal_by_its_own_rule(a, b):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from . import baselines
+from .compare import unordered
 from .errors import LeftOut
 from .gaps import numbers
 from .interpreter import Raised
@@ -45,8 +46,8 @@ def hint(law: str, breach: Breach, search: Search) -> str:
             cause = "Likely cause: a division by a count of no rows. "
         return cause + "If no shard is ever empty, say contract=Contract(empty_batches=False)."
     if law == "order":
-        if gap and search.standard.compare is None and not _differs_unordered(breach):
-            return "Only the order of the answer differs: say compare=compare.unordered, or ordered=True."
+        if gap and search.standard.compare is None and unordered(breach.actual, breach.expected):
+            return "Only the answer's order differs. Say compare=compare.unordered or ordered=True."
         return "If order is meant to matter, say ordered=True. If these rows tie, say valid=."
     if law == "resume" and not error:
         return 'If the answer is not meant to hold the whole state, say skip={"resume": "why"}.'
@@ -66,7 +67,7 @@ def hint(law: str, breach: Breach, search: Search) -> str:
             "Likely cause: the answer is that of only some shards, so one is dropped or replaced."
         )
     if gap and gap.kind == "float" and gap.distance() < 1e-6 * abs(_number(gap.expected)):
-        return "The gap is small, but more than rounding. If it is fine, say compare=compare.close(rtol=1e-6)."
+        return "The gap is small, but not rounding. If it is fine, say compare=compare.close(1e-6)."
     return ""
 
 
@@ -78,12 +79,6 @@ def _fields(row: object) -> list[object]:
     if isinstance(row, dict):
         return list(row.values())
     return list(row) if isinstance(row, tuple | list) else [row]
-
-
-def _differs_unordered(breach: Breach) -> bool:
-    from .compare import unordered
-
-    return not unordered(breach.actual, breach.expected)
 
 
 def _keys_became_text(actual: object, expected: object) -> bool:

@@ -1,4 +1,4 @@
-"""The one interpreter of plans. Reproductions come from running it on a subject that writes code."""
+"""The one interpreter of plans. Run on a subject that writes code, it gives reproductions."""
 
 from __future__ import annotations
 

@@ -151,14 +151,19 @@ class Judge:
         trial = breach.trial
         if any(gap.kind == "custom" for gap, _ in excess) or breach.live:
             return False
-        if trial.against is baselines.without_empties and _is_finite(breach.expected):
-            # An empty shard regroups no arithmetic, so it has no right to overflow.
-            if isinstance(breach.actual, Raised) or not _is_finite(breach.actual):
-                return False
+        # An empty shard regroups no arithmetic, so it has no right to overflow.
+        overflowed = isinstance(breach.actual, Raised) or not _is_finite(breach.actual)
+        if (
+            trial.against is baselines.without_empties
+            and overflowed
+            and _is_finite(breach.expected)
+        ):
+            return False
         tamed = self.noise.tamed(trial.data.rows)
+        if tamed is None:
+            return False
         try:
-            data = tamed and trial.data.with_rows(tamed)
-            return bool(data) and not self.judge(trial._replace(data=data), tame=False)  # type: ignore[arg-type]
+            return not self.judge(trial._replace(data=trial.data.with_rows(tamed)), tame=False)
         except (LeftOut, UsageError):
             return False
 
@@ -178,9 +183,8 @@ class Judge:
         if miss is None:
             return None
         # If both sides miss, the fault is in what they share, which is another law's business.
-        alone = trial.against in (baselines.itself, baselines.unsharded) and (
-            trial.against is baselines.itself or len(rows) > 20
-        )
+        large = trial.against is baselines.unsharded and len(rows) > 20  # no other law goes so far
+        alone = large or trial.against is baselines.itself
         if not alone and self.standard.miss(rows, breach.expected, breach.expected):
             raise LeftOut
         breach = replace(breach, miss=miss)
@@ -206,7 +210,7 @@ class Judge:
                 miss = self.standard.miss(counted, answer, answer)
                 yield miss is not None and miss[1] is rule
         self.notes.append(
-            "An answer missed its bound, but there were too few fresh rows to tell whether by chance."
+            "An answer missed its bound, and too few fresh rows were left to tell if by chance."
         )
 
     def is_random(self, data: DataSet, plan: Plan) -> bool:

@@ -87,7 +87,7 @@ def _check_types(options: Options) -> None:
     def reasons(value: Any) -> bool:
         return isinstance(value, Mapping) and all(isinstance(why, str) for why in value.values())
 
-    expectations: list[tuple[str, Callable[[Any], bool], str]] = [
+    expectations: list[tuple[str, Any, str]] = [
         ("unique_by", callable, "a function from a row to its key"),
         ("batch", callable, "a function from a list of rows to a batch"),
         ("compare", functions, "a function (a, b) -> bool, or a dict of them by field"),

@@ -56,8 +56,9 @@ class Subject:
     # Whether the default batch is NumPy arrays, so that a DataFrame or an array is cut as it is.
     takes_arrays = False
     calls: dict[str, str] = {}
-    # Functions that `calls` names. Their text is copied into the script, so they have no annotations.
+    # Functions that `calls` names. Their text is copied into the script.
     helpers: Sequence[Callable[..., Any]] = ()
+    _pickles = False
 
     def default_batch(self, rows: Sequence[Any]) -> Builder:
         return default_builder(rows)
@@ -103,13 +104,18 @@ class Subject:
         raise NotImplementedError
 
     def serialize(self, accumulator: Any, way: int) -> Any:
-        try:
+        if self._pickles:  # it did before, so an error now is a fault
             return wire.dumps(accumulator)
+        try:
+            payload = wire.dumps(accumulator)
+            wire.loads(payload)
         except Exception as error:
             raise Unsupported(
                 f"the accumulator cannot be pickled ({summary(error)}); "
                 "give the combiner its own serialize and deserialize"
             ) from error
+        self._pickles = True
+        return payload
 
     def deserialize(self, payload: Any, way: int) -> Any:
         return wire.loads(payload)

@@ -46,7 +46,7 @@ def _brief(value: Any, depth: int) -> str:
     if isinstance(value, dict | set | frozenset | list | tuple | np.ndarray) and depth == 0:
         return "..."
     if is_named_tuple(value) or hasattr(value, "__dataclass_fields__"):
-        fields = value._asdict() if isinstance(value, tuple) else attributes(value)
+        fields = attributes(value)
         inside = ", ".join(f"{name}={_brief(item, depth - 1)}" for name, item in fields.items())
         return f"{type(value).__name__}({inside})"
     if isinstance(value, dict):

@@ -121,7 +121,7 @@ def _jsonable(value: Any, depth: int = 0) -> Any:
     if depth > 32:
         return {"$repr": "..."}
     if is_named_tuple(value) or hasattr(value, "__dataclass_fields__"):
-        value = value._asdict() if isinstance(value, tuple) else attributes(value)
+        value = attributes(value)
     if isinstance(value, dict):
         if all(isinstance(key, str) and not key.startswith("$") for key in value):
             return dict(zip(value, each(value.values()), strict=True))

@@ -227,7 +227,7 @@ def _assertion(breach: Breach, search: Search, script: _Script) -> None:
     source, trial = script.source, breach.trial
     rows = [trial.data.rows[i] for i in sorted(trial.plan.all_rows())] if breach.miss else []
     lost = isinstance(breach.actual, Raised) and isinstance(breach.actual.error, worker.WorkerLost)
-    random = not lost and trial.against is not baselines.held_alone or breach.live
+    random = (not lost and trial.against is not baselines.held_alone) or breach.live
     random = random and search.judge.is_random(trial.data, trial.plan)
     if breach.miss:
         path, rule = breach.miss

@@ -17,7 +17,7 @@ from . import baselines, explain
 from .adapters import as_reference, as_subject
 from .batches import Builder, as_builder
 from .data import Columns, Frames, Sliced, Table
-from .errors import LawViolation, LeftOut, Unsupported
+from .errors import LawViolation, LeftOut, Unsupported, UsageError, from_the_caller
 from .interpreter import DataSet, Machine, Raised
 from .judge import Breach, Trial
 from .laws import LAWS, Law
@@ -40,8 +40,11 @@ _SHAPES = {"merge", "chain", "nest", "after merge", "merge after read", "compute
 def audit(combiner: Any, **options: Any) -> Report:
     """Run the laws on a combiner and return the `Report`. The options are those of `check`."""
     __tracebackhide__ = True
-    with Audit(combiner, options) as run:
-        return run.report()
+    try:
+        with Audit(combiner, options) as run:
+            return run.report()
+    except UsageError as error:
+        raise from_the_caller(error) from error.__cause__
 
 
 def check(combiner: Any, **options: Any) -> Report:
@@ -84,7 +87,7 @@ class Audit:
             pool = Pool(self.options, self.seed, self.settings.max_examples)
             self.machine = self._machine(self.subject, pool)
             self.machine.reference, second = as_reference(self.options.reference)
-            self.machine.second = second and self._machine(second, pool)
+            self.machine.second = self._machine(second, pool) if second else None
             self.machine.forms = list(map(as_builder, self.options.forms))
             # Copies from before any law runs: one for the other process, one for reproductions.
             self.remote = self.machine.elsewhere = Remote(self.subject)
@@ -169,13 +172,10 @@ class Audit:
         law, skip = LAWS[name], self.options.skip
         if name in skip:
             return skip[name]
-        for needed in law.steps[:1]:
-            if needed in self._lacks:
-                return self._lacks[needed]
-            for other in law.blocked_by:
-                if other in skip and needed in LAWS[other].steps and needed != "hold":
-                    return f"it needs the steps of {other}, which is skipped"
-        return None
+        for other in law.blocked_by:
+            if other in skip and law.needs in LAWS[other].steps:
+                return f"it needs the steps of {other}, which is skipped"
+        return self._lacks.get(law.needs)
 
     def _verdict(self, name: str) -> Verdict:
         if name not in self._verdicts:
@@ -218,7 +218,7 @@ class Audit:
             if not self._obstacle(other) and self._verdict(other).status != "passed":
                 unsound.add(other)
         for other in unsound - {law.name}:
-            banned |= set(LAWS[other].steps) - set(law.steps[:1])
+            banned |= set(LAWS[other].steps) - {law.needs}
         if law.name == "reference" and self.machine.second:
             banned |= set(self.machine.second.subject.lacks)
         if "merge" in banned or "after merge" in banned:

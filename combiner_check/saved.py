@@ -11,13 +11,15 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
+from functools import cached_property, partial
 from typing import Any
 
 from . import baselines, drawing
 from .judge import Breach, Trial
-from .options import NAMES, Options
+from .options import Options
 from .plan import Plan
 from .protocol import Subject
+from .render import brief
 from .search import Search
 from .shrink import Recipe
 
@@ -39,11 +41,17 @@ class Saved:
             if isinstance(entry, dict) and entry.get("version") == VERSION:
                 self.entries[raw] = entry
 
-    @property
+    @cached_property
     def owner(self) -> str:
-        """Tells apart checks of one class, so that a passing one never erases a failing one's entry."""
-        given = [name for name in NAMES[:12] if getattr(self.options, name) is not None]
-        text = f"{self._described} {given} {self.options.rows!r} {sorted(self.options.skip)}"
+        """Tells apart the checks of one class, so that one that passes erases no other's entry."""
+        options = self.options
+        rules = (options.batch, options.reference, options.compare, options.valid, *options.forms)
+        source = (
+            repr(options.rows)
+            if options.data is None
+            else brief([options.data[0], len(options.data)])
+        )
+        text = f"{self._described} {_describe(rules)} {source} {sorted(options.skip)}"
         return hashlib.sha256(re.sub(r" at 0x\w+", "", text).encode(errors="replace")).hexdigest()[
             :16
         ]
@@ -72,7 +80,7 @@ class Saved:
         self.forget(law)
         entry: dict[str, Any] = {"version": VERSION, "owner": self.owner, "law": law, "seed": seed}
         against = breach.trial.against.__name__
-        if recipe and against in baselines.BY_NAME:
+        if recipe and all(draw.choices for draw in recipe.draws) and against in baselines.BY_NAME:
             draws = [[d.length, base64.b64encode(d.choices).decode()] for d in recipe.draws]
             plan = recipe.plan.map_rows(int)
             entry |= {"against": against, "plan": plan, "slots": recipe.slots, "draws": draws}
@@ -94,9 +102,13 @@ def _describe(value: Any, depth: int = 3) -> str:
     if code := getattr(value, "__code__", None):
         cells = [_describe(cell.cell_contents, 0) for cell in value.__closure__ or ()]
         body = (code.co_code, code.co_names) if code.co_name == "<lambda>" else ""
-        constants = [c for c in code.co_consts if body and not isinstance(c, frozenset)]
+        constants = [c for c in code.co_consts if body and isinstance(c, int | float | str)]
         return f"{code.co_qualname}{body}{constants}{cells}"
     if isinstance(value, int | float | str | None | type):
         return repr(value)
-    fields = vars(value) if depth and hasattr(value, "__dict__") else {}
+    if isinstance(value, partial):
+        value = (value.func, value.args, value.keywords)
+    if isinstance(value, tuple):
+        value = dict(enumerate(value))
+    fields = (value if isinstance(value, dict) else getattr(value, "__dict__", {})) if depth else {}
     return f"{type(value).__name__}{[(k, _describe(v, depth - 1)) for k, v in fields.items()]}"

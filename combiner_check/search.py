@@ -10,7 +10,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from . import arrange, budget
+from . import arrange, baselines, budget
 from .errors import LeftOut, UsageError, summary
 from .interpreter import DataSet, Machine, Raised
 from .judge import Judge
@@ -44,7 +44,8 @@ class Search:
     @cached_property
     def usable(self) -> list[DataSet]:
         """The drawn data sets on which the unsharded run has an answer."""
-        usable, discarded = [], []
+        usable: list[DataSet] = []
+        discarded: list[DataSet] = []
         for data in self.drawn:
             (discarded if isinstance(data.whole, Raised) else usable).append(data)
             if len(discarded) == 20 and not usable:
@@ -71,16 +72,29 @@ class Search:
 
     def _refusal(self, discarded: list[DataSet], usable: int) -> UsageError:
         first = min(discarded, key=lambda data: abs(len(data.rows) - 2))
-        error = first.whole.error
+        error, batch = first.whole.error, first.batch(first.positions)
         refusal = UsageError(
             f"{self.machine.subject.name} raised on {len(discarded)} of {len(discarded) + usable} "
-            f"data sets with no sharding at all ({_by_type(discarded)}). For the batch "
-            f"{brief(first.batch(first.positions))}, a {type(first.batch(first.positions)).__name__}: "
-            f"{summary(error)}. Mend that, narrow rows to what it accepts, or give the batch= "
-            "that it expects, such as batch=list."
+            f"data sets with no sharding at all ({_by_type(discarded)}). For the "
+            f"{type(batch).__name__} {brief(batch)}: {summary(error)}. Mend that, narrow rows "
+            "to what it accepts, or give the batch= that it expects, such as batch=list."
         )
         refusal.__cause__ = error
         return refusal
+
+    def require_working_reference(self) -> None:
+        """A reference that raises on most rows would make its law a hollow pass."""
+        if self.machine.reference or self.machine.second:
+            against = (
+                baselines.reference_answer if self.machine.reference else baselines.second_combiner
+            )
+            outcomes = [data.outcome(against(compute(data.positions))) for data in self.usable[-9:]]
+            raised = [outcome for outcome in outcomes if isinstance(outcome, Raised)]
+            if 2 * len(raised) > len(outcomes):
+                raise UsageError(
+                    f"reference raised {raised[0]!r} on most data sets. "
+                    "It must take a list of rows, or be a combiner for the same rows."
+                ) from raised[0].error
 
     def _probes(self) -> list[DataSet]:
         return [data for data in (*self.examples, *self.drawn[4:]) if len(data.rows) > 1][:8]

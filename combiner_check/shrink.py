@@ -173,9 +173,9 @@ def _fewer_nodes(node: Plan) -> Iterator[Plan]:
         yield from (node._replace(inputs=tuple(kept)) for kept in _shorter(node.inputs))
     if node.step == "compute" and node.inputs:
         yield node._replace(inputs=())
-    if node.step in ("compute", "merge") and node.inputs and len(rows := node.all_rows()) < 100:
-        if not any(inner.step in ("hold", "double") for inner in node.nodes()):
-            yield compute(tuple(rows))
+    fusible = node.step in ("compute", "merge") and node.inputs
+    if fusible and not any(inner.step in ("hold", "double") for inner in node.nodes()):
+        yield compute(tuple(node.all_rows()))
 
 
 def _fewer_rows(node: Plan) -> Iterator[Plan]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import builtins
 import collections
-import dataclasses
 import datetime
 import decimal
 import dis
@@ -16,7 +15,6 @@ import itertools
 import keyword
 import math
 import os
-import re
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -237,7 +235,7 @@ class Source:
         if is_lambda:
             return f"({text})"
         if new:
-            self.definitions.append(re.sub(r"  # type: ignore\S*", "", text).rstrip())
+            self.definitions.append(text.rstrip())
         return str(value.__name__)
 
     def _instance(self, value: Any) -> str:
@@ -263,9 +261,8 @@ class Source:
                 continue
             if not any(Walk().gaps(vars(rebuilt), state)):
                 return f"{self._code(kind)}({self._arguments([], arguments)})"
-        if dataclasses.is_dataclass(value) or kind.__reduce_ex__ is not object.__reduce_ex__:  # type: ignore[comparison-overlap]
-            raise _NoSource
-        if kind.__reduce__ is not object.__reduce__ or kind.__new__ is not object.__new__:
+        special = ("__new__", "__reduce__", "__reduce_ex__")
+        if any(name in vars(base) for base in kind.__mro__[:-1] for name in special):
             raise _NoSource
         return f"{self.copy_of(_with_attributes)}({self._code(kind)}, {self(dict(state))})"
 
@@ -275,8 +272,8 @@ class Source:
         return ", ".join([*map(self, positional), *(f"{k}={self(v)}" for k, v in named.items())])
 
 
-def _with_attributes(kind, attributes):  # type: ignore[no-untyped-def]
-    made = object.__new__(kind)
+def _with_attributes(kind: type, attributes: dict[str, Any]) -> Any:
+    made: Any = object.__new__(kind)
     vars(made).update(attributes)
     return made
 
@@ -318,11 +315,11 @@ def _lambda_text(function: Any) -> str:
 
 def _global_names(code: CodeType) -> Iterator[str]:
     steps = list(dis.get_instructions(code))
-    own = {step.argval for step in steps if step.opname == "STORE_NAME"} | {"__annotations__"}
+    own = {step.argval for step in steps if step.opname == "STORE_NAME"}
+    own |= {"__annotations__", "__name__"}
     for step in steps:
         if step.opname == "LOAD_GLOBAL" or (step.opname == "LOAD_NAME" and step.argval not in own):
-            if step.argval != "__name__":
-                yield step.argval
+            yield step.argval
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _global_names(constant)

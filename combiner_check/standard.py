@@ -103,8 +103,7 @@ def fields_of(output: Any) -> dict[Any, tuple[str, Any]]:
         return {key: (f"[{key!r}]", value) for key, value in opened.items()}
     if isinstance(opened, tuple | list) and not is_named_tuple(opened):
         return {place: (f"[{place}]", value) for place, value in enumerate(opened)}
-    named = output._asdict() if is_named_tuple(output) else attributes(opened)
-    return {name: (f".{name}", value) for name, value in named.items()}
+    return {name: (f".{name}", value) for name, value in attributes(opened).items()}
 
 
 def _ask(option: str, rule: Any, arguments: tuple[Any, Any], sound: tuple[Any, Any]) -> bool:

@@ -23,16 +23,19 @@ def _is_fancy() -> bool:
 
 
 @contextlib.contextmanager
-def progress(total: int) -> Iterator[Callable[[str, float], None]]:
+def progress(total: int) -> Iterator[Callable[[str, int, str, float], None]]:
+    """Gives a function of the subject, the subjects done, the law and the share of laws done."""
     if not _is_fancy():
-        yield lambda label, done: None
+        yield lambda *position: None
         return
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
     with Progress(*columns, transient=True) as bar:
         task = bar.add_task("", total=total)
-        yield lambda label, done: bar.update(task, description=printable(label), completed=done)
+        yield lambda subject, done, law, share: bar.update(
+            task, description=printable(f"{subject}: {law}"), completed=done + share
+        )
 
 
 def show(reports: Sequence[Report]) -> None:

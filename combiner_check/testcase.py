@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from .by_example import ExampleChecks
-from .errors import UsageError
+from .errors import UsageError, from_the_caller
 from .laws import LAWS
 from .options import NAMES
 from .render import printable
@@ -105,7 +105,7 @@ def conclude(audit: Callable[[], Audit], law: str) -> None:
     try:
         report = audit().report([law])
     except UsageError as error:
-        raise error.with_traceback(None) from error.__cause__
+        raise from_the_caller(error) from error.__cause__
     verdict = report.verdicts[law]
     if verdict.status == "skipped":
         raise unittest.SkipTest(printable(verdict.reason))

@@ -6,7 +6,7 @@ import copy
 import dataclasses
 import sys
 from collections import deque
-from collections.abc import Iterator, KeysView, Mapping, MappingView
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from enum import Enum
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -74,7 +74,7 @@ def plain(value: Any) -> Any:
         return dict(value)
     if isinstance(value, KeysView):
         return set(value)
-    if isinstance(value, deque | range | MappingView):
+    if isinstance(value, deque | range | ValuesView | ItemsView):
         return list(value)
     if is_a(value, "pandas", "DataFrame"):
         return _by_label(value.columns, [column for _, column in value.items()])
@@ -97,9 +97,11 @@ def _by_label(labels: Any, items: list[Any]) -> Any:
 
 
 def attributes(value: Any) -> dict[str, Any]:
-    """The fields of a dataclass or of a plain object."""
+    """The fields of a named tuple, a dataclass or a plain object."""
     if isinstance(value, _CODE):
         return {}
+    if is_named_tuple(value):
+        return dict(value._asdict())
     if dataclasses.is_dataclass(value):
         return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
     slots = (name for cls in type(value).__mro__ for name in getattr(cls, "__slots__", ()))
@@ -128,7 +130,7 @@ def snapshot(value: Any) -> Any:
         return sys.modules["tensorflow"].convert_to_tensor(value)
     if isinstance(value, KeysView):
         return set(value)
-    if isinstance(value, Iterator | MappingView):
+    if isinstance(value, Iterator | ValuesView | ItemsView):
         return [snapshot(item) for item in value]
     try:
         return copy.deepcopy(value)

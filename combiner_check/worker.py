@@ -204,7 +204,7 @@ def load(payload: bytes, files: dict[str, str]) -> Any:
 
 
 def import_file(name: str, file: str) -> Any:
-    """Import a file under a name that `sys.path` may not lead to, as pytest's importlib mode does."""
+    """Import a file under a name that `sys.path` may not lead to."""
     package = name.rpartition(".")[0]
     if package and package not in sys.modules:
         try:

@@ -239,3 +239,9 @@ class FusionMeanOfNoRows(FusionMean):
     def update(self, values):
         self.total += pc.sum(values).as_py()
         self.count += len(values)
+
+
+class FusionMeanCountsStates(FusionMean):
+    def merge(self, states):
+        self.total += pc.sum(states[0]).as_py()
+        self.count += len(states[1])

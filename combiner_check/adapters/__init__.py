@@ -89,7 +89,7 @@ def as_reference(reference: Any) -> tuple[Callable[[list[Any]], Any] | None, Sub
         return None, as_subject(reference)
     if not callable(reference):
         raise UsageError(
-            f"reference must be a function of the rows or a second combiner, not {brief(reference)}."
+            f"reference must be a function of the rows or a combiner, not {brief(reference)}."
         )
     try:
         inspect.signature(reference).bind([])

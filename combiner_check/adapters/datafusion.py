@@ -26,8 +26,8 @@ def from_datafusion(
     return _Accumulator(factory, [input_types] if single else input_types, state_type)
 
 
-def merged(fresh, states, types):  # type: ignore[no-untyped-def]
-    """DataFusion merges into a new accumulator: one array a field, one row a partial state."""
+def arrays_of(states: list[Any], types: Any) -> list[Any]:
+    """What `merge` receives: an array for each field, with a row for each partial state."""
     import pyarrow as pa
 
     arrays = []
@@ -36,8 +36,7 @@ def merged(fresh, states, types):  # type: ignore[no-untyped-def]
         declared = {x.type for x in column if isinstance(x, pa.Scalar)} - {pa.null()}
         kind = types[place] if types else declared.pop() if len(declared) == 1 else None
         arrays.append(pa.array(values, kind))
-    fresh.merge(arrays)
-    return fresh
+    return arrays
 
 
 def _columns(rows: Sequence[Any]) -> list[list[Any]]:
@@ -71,16 +70,16 @@ class _Accumulator(Metric):
     skips_empty = False  # the engine really does call update with no rows
     contract = Contract(merge_consumes="all", extract_consumes=True)
     result = "evaluate"
-    helpers = (merged,)
+    helpers = (arrays_of,)
     lacks = Metric.lacks | {
         "reset": "an accumulator has no reset",
         "ship": "state() is the wire format, and every merge goes through it",
         "compute onto received": "DataFusion never updates an accumulator that has merged",
     }
     calls = {
-        "merge": "{out} = merged(factory(), [x.state() for x in {all}], state_type)",
+        "merge": "{out} = factory()\n{out}.merge(arrays_of([x.state() for x in {all}], state_type))",
         "serialize": "{out} = {acc}.state()",
-        "deserialize": "{out} = merged(factory(), [{payload}], state_type)",
+        "deserialize": "{out} = factory()\n{out}.merge(arrays_of([{payload}], state_type))",
     }
 
     def __init__(self, factory: Callable[[], Any], input_types: Any, state_type: Any) -> None:
@@ -94,7 +93,7 @@ class _Accumulator(Metric):
             return Arrow(self.input_types or [pa.array(column).type for column in _columns(rows)])
         except (ValueError, TypeError, OverflowError) as error:
             raise UsageError(
-                f"The rows have no Arrow type ({summary(error)}). Narrow them, or give input_types=."
+                f"The rows have no Arrow type ({summary(error)}). Narrow them or give input_types=."
             ) from error
 
     def merge(self, accumulators: list[Any], way: int) -> Any:
@@ -107,7 +106,11 @@ class _Accumulator(Metric):
         return self._merged([payload])
 
     def _merged(self, states: list[Any]) -> Any:
-        return merged(self.start(), states, self.state_type)  # type: ignore[no-untyped-call]
+        with self.glue("make Arrow arrays of its states (give state_type=)"):
+            arrays = arrays_of(states, self.state_type)
+        fresh = self.start()
+        fresh.merge(arrays)
+        return fresh
 
     def script_setup(self, source: Callable[[Any], str]) -> list[str]:
         return [*super().script_setup(source), f"state_type = {source(self.state_type)}"]

@@ -12,26 +12,19 @@ from ..batches import Stack
 from ..errors import UsageError
 from ..values import identity
 from .metric import Metric, spread
-from .replicas import Replica, Replicas
+from .replicas import Replica, Replicas, loaded
 
 
-def combined(replicas):  # type: ignore[no-untyped-def]
+def combined(replicas: list[Any]) -> Any:
     """Keras 3 has no merge: tf.distribute combines each variable by its aggregation."""
-    built = [replica for replica in replicas if replica.variables] or replicas
+    most = max(len(replica.variables) for replica in replicas)
+    built = [replica for replica in replicas if len(replica.variables) == most]
     for variables in zip(*(replica.variables for replica in built), strict=True):
-        reduce = {"sum": np.sum, "mean": np.mean}.get(variables[0].aggregation)
-        if reduce:
-            values = np.stack([variable.numpy() for variable in variables])
-            variables[0].assign(reduce(values, axis=0).astype(values.dtype))
+        values = np.stack([variable.numpy() for variable in variables])
+        if variables[0].aggregation in ("sum", "mean"):
+            total = values.sum(axis=0) if variables[0].aggregation == "sum" else values.mean(axis=0)
+            variables[0].assign(total.astype(values.dtype))
     return built[0]
-
-
-def loaded(metric, values, sample):  # type: ignore[no-untyped-def]
-    if len(metric.variables) < len(values):  # it makes its variables at the first update
-        metric.update_state(*sample[0], **sample[1])
-    for variable, value in zip(metric.variables, values, strict=False):
-        variable.assign(value)
-    return metric
 
 
 class _AnyKeras(Metric):
@@ -75,7 +68,7 @@ class _AnyKeras(Metric):
             )
 
     def setup(self) -> None:
-        self.replicas = Replicas(self.factory)
+        self.replicas = Replicas(self.factory, self.sample)
 
     def teardown(self) -> None:
         del self.replicas
@@ -104,13 +97,7 @@ class _AnyKeras(Metric):
         return accumulator.values()
 
     def deserialize(self, payload: Any, way: int) -> Any:
-        replica = self.start()
-        if len(replica.variables) < len(payload):
-            self.replicas.call(
-                lambda metric: loaded(metric, payload, self.sample) and None, [replica]
-            )  # type: ignore[no-untyped-call]
-            return replica
-        return loaded(replica, payload, self.sample)  # type: ignore[no-untyped-call]
+        return self.replicas.holding(payload)
 
     def traced(self, batch: Any) -> Any:
         import tensorflow as tf
@@ -143,7 +130,8 @@ class KerasMetric(_AnyKeras):
             self.lacks = self.lacks | dict.fromkeys(("nest", "after merge"), why)
 
     def merge(self, accumulators: list[Any], way: int) -> Any:
-        return combined(accumulators)  # type: ignore[no-untyped-call]
+        with self.glue("combine the variables of its replicas"):
+            return combined(accumulators)
 
 
 class TfKerasMetric(_AnyKeras):

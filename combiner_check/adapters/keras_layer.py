@@ -30,7 +30,7 @@ def from_keras_layer(
     return _Layer(factory, extract or learned, type(layer).__name__)
 
 
-def adapted(layer, batches):  # type: ignore[no-untyped-def]
+def adapted(layer: Any, batches: list[Any]) -> Any:
     import tensorflow as tf
 
     spec = tf.TensorSpec([None, *batches[0].shape[1:]], batches[0].dtype)
@@ -41,7 +41,7 @@ def adapted(layer, batches):  # type: ignore[no-untyped-def]
     return layer
 
 
-def learned(layer):  # type: ignore[no-untyped-def]
+def learned(layer: Any) -> Any:
     if hasattr(layer, "get_vocabulary"):
         return {"vocabulary": layer.get_vocabulary(), "idf": getattr(layer, "idf_weights", None)}
     if getattr(layer, "bin_boundaries", None) is not None:
@@ -80,7 +80,7 @@ class _Layer(Subject):
 
     def extract(self, accumulator: Any) -> Any:
         with contextlib.redirect_stdout(io.StringIO()):  # adapt draws a progress bar
-            return self.read(adapted(self.factory(), accumulator))  # type: ignore[no-untyped-call]
+            return self.read(adapted(self.factory(), accumulator))
 
     def script_setup(self, source: Callable[[Any], str]) -> list[str]:
         custom = [] if self.read is learned else [f"extract = {source(self.read)}"]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ..batches import Builder, Stack, default_builder
-from ..errors import UsageError
+from ..errors import UsageError, summary
 from ..protocol import PICKLE_CALLS, Subject
 
 
@@ -50,9 +51,19 @@ class Metric(Subject):
         except TypeError as error:
             wanted = ", ".join(list(signature.parameters)[1:])
             raise UsageError(
-                f"The rows do not fit {self.name}.{self.update}({wanted}): {error}. Make each row a "
-                "tuple with one item for each argument, or a dict by argument name."
+                f"The rows do not fit {self.name}.{self.update}({wanted}): {error}. "
+                "Make each row a tuple with one item for each argument, or a dict by argument name."
             ) from None
+
+    @contextlib.contextmanager
+    def glue(self, task: str) -> Iterator[None]:
+        """Around the adapter's own work, whose failure must not read as a broken law."""
+        try:
+            yield
+        except Exception as error:
+            raise UsageError(
+                f"For {self.name}, the adapter could not {task}: {summary(error)}"
+            ) from error
 
     def start(self) -> Any:
         return self.factory()
@@ -82,3 +93,10 @@ class TorchMetric(Metric):
         import torch
 
         return Stack(to="torch", floats=str(torch.get_default_dtype()).removeprefix("torch."))
+
+    def deserialize(self, payload: Any, way: int) -> Any:
+        if not way:
+            return super().deserialize(payload, way)
+        metric = self.start()
+        metric.load_state_dict(payload)
+        return metric

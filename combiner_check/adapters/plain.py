@@ -95,7 +95,7 @@ def _assignments(functions: dict[str, Any], source: Callable[[Any], str]) -> lis
     return [f"{role} = {text}" for role, text in texts.items() if text != role]
 
 
-def new_state(state, result):  # type: ignore[no-untyped-def]
+def new_state(state: Any, result: Any) -> Any:
     return result if isinstance(result, type(state)) else state
 
 
@@ -118,7 +118,8 @@ class _Object(_RowWise):
             if not (how in dir(sample) if isinstance(how, str) else callable(how)):
                 public = ", ".join(name for name in dir(sample) if not name.startswith("_"))
                 raise UsageError(
-                    f"{role}={how!r} is no function and no method of {self.name}. Choose from: {public}."
+                    f"{role}={how!r} is no function and no method of {self.name}. "
+                    f"Choose from: {public}."
                 )
         reads = roles["extract"]
         self.is_attribute = isinstance(reads, str) and not callable(
@@ -148,7 +149,7 @@ class _Object(_RowWise):
         return self._update("reset", accumulator)
 
     def _update(self, role: str, state: Any, *arguments: Any) -> Any:
-        return new_state(state, self._call(role, state, *arguments))  # type: ignore[no-untyped-call]
+        return new_state(state, self._call(role, state, *arguments))
 
     def extract(self, accumulator: Any) -> Any:
         if self.is_attribute:

@@ -7,6 +7,7 @@ A metric that changes anything besides its variables keeps its object, so no fau
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,14 @@ from typing import Any
 from ..values import ATOMS, identity, snapshot
 
 _MOST_REMEMBERED_BYTES = 32 * 2**20
+
+
+def loaded(metric: Any, values: list[Any], sample: Any) -> Any:
+    if len(metric.variables) < len(values):  # it makes its variables at the first update
+        metric.update_state(*sample[0], **sample[1])
+    for variable, value in zip(metric.variables, values, strict=True):
+        variable.assign(value)
+    return metric
 
 
 @dataclass
@@ -43,19 +52,26 @@ class Replica:
 
 
 class Replicas:
-    def __init__(self, factory: Callable[[], Any]) -> None:
-        self.factory = factory
-        self.spares = [factory(), factory()]
-        first, second = (metric.variables for metric in self.spares)
-        self.initial = [(variable.numpy(), variable.aggregation) for variable in first]
-        self.reusable = bool(first) and not set(map(id, first)) & set(map(id, second))
+    def __init__(self, factory: Callable[[], Any], sample: Any) -> None:
+        self.factory, self.sample = factory, sample
+        first, second = factory(), factory()
+        self.initial = [variable.numpy() for variable in first.variables]
+        self.reusable = not set(map(id, first.variables)) & set(map(id, second.variables))
+        # By number of variables, since some metrics make more at their first update.
+        self.spares: defaultdict[int, list[Any]] = defaultdict(list)
+        self.spares[len(self.initial)] = [first, second]
         self.remembered: dict[Any, tuple[list[Any], Any]] = {}
         self.room = _MOST_REMEMBERED_BYTES
 
     def new(self) -> Replica:
-        if self.reusable:
-            return Replica([_Variable(*each) for each in self.initial])
-        return Replica([], self.factory())
+        return self.holding(self.initial) if self.reusable else Replica([], self.factory())
+
+    def holding(self, values: list[Any]) -> Replica:
+        spares = self.spares[len(values)]
+        if not spares:
+            spares.append(loaded(self.factory(), values, self.sample))
+        pairs = zip(values, spares[0].variables, strict=True)
+        return Replica([_Variable(value, variable.aggregation) for value, variable in pairs])
 
     def call(self, function: Callable[..., Any], replicas: list[Replica], key: Any = None) -> Any:
         """Call `function` with a live metric for each replica. `key` names a call on one replica,
@@ -72,7 +88,7 @@ class Replicas:
             if _fingerprint(replica.metric) == mark:
                 values, spare, replica.metric = replica.values(), replica.metric, None
                 _assign(replica, values)
-                self.spares.append(spare)
+                self.spares[len(values)].append(spare)
         if key and replicas[0].metric is None and self.room > 0:
             self.remembered[key] = (replicas[0].values(), result)
             self.room -= 2 * sum(getattr(value, "nbytes", 8) for value in replicas[0].values())
@@ -80,8 +96,8 @@ class Replicas:
 
     def _lend(self, replica: Replica) -> Any:
         values = replica.values()
-        replica.metric = self.spares.pop() if self.spares else self.factory()
-        _assign(replica, values)
+        spares = self.spares[len(values)]
+        replica.metric = loaded(spares.pop() if spares else self.factory(), values, self.sample)
         return replica.metric
 
 

@@ -23,12 +23,5 @@ class Torcheval(TorchMetric):
     def serialize(self, accumulator: Any, way: int) -> Any:
         return snapshot(accumulator.state_dict()) if way else super().serialize(accumulator, way)
 
-    def deserialize(self, payload: Any, way: int) -> Any:
-        if not way:
-            return super().deserialize(payload, way)
-        metric = self.start()
-        metric.load_state_dict(payload)
-        return metric
-
     def state(self, accumulator: Any) -> Any:
         return accumulator.state_dict()

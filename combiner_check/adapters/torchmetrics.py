@@ -8,7 +8,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any, Literal
 
-from ..errors import UsageError, summary
+from ..errors import LeftOut, UsageError, summary
 from ..plan import Plan, features
 from ..protocol import Subject
 from ..values import is_a
@@ -29,16 +29,30 @@ def from_torchmetrics(
     return _Torchmetrics(factory, route)
 
 
-def synced(ranks):  # type: ignore[no-untyped-def]
+def checkpoint(metric: Any) -> Any:
+    for part in metric.modules():
+        if hasattr(part, "persistent"):
+            part.persistent(True)
+    return copy.deepcopy(metric.state_dict())
+
+
+def states_sent(metric: Any) -> list[Any]:
+    tensors = []
+
+    def record(tensor: Any, group: Any) -> list[Any]:
+        tensors.append(tensor)
+        return [tensor]
+
+    metric.sync(dist_sync_fn=record, distributed_available=lambda: True)
+    metric.unsync()
+    return tensors
+
+
+def synced(ranks: list[Any]) -> Any:
     """The first rank, set to gather from the others at its next compute, as in distributed use."""
     for parts in zip(*(rank.modules() for rank in ranks), strict=True):
         if hasattr(parts[0], "dist_sync_fn"):
-            sent = [[] for _ in parts]  # type: ignore[var-annotated]
-            for part, tensors in zip(parts, sent, strict=True):
-                part.sync(
-                    lambda x, group, to=tensors: to.append(x) or [x], None, True, lambda: True
-                )
-                part.unsync()
+            sent = [states_sent(part) for part in parts]
             gathered = itertools.cycle(map(list, zip(*sent, strict=True)))
             parts[0].dist_sync_fn = lambda x, group, gathered=gathered: next(gathered)
             parts[0].distributed_available_fn = lambda: True
@@ -46,7 +60,7 @@ def synced(ranks):  # type: ignore[no-untyped-def]
 
 
 class _Torchmetrics(TorchMetric):
-    helpers = (synced,)
+    helpers = (checkpoint, synced)
 
     def __init__(self, factory: Callable[[], Any], route: str | None) -> None:
         super().__init__(factory)
@@ -54,12 +68,15 @@ class _Torchmetrics(TorchMetric):
         if refusal and route == "merge_state":
             raise UsageError(f'{self.name} cannot merge_state ({refusal}). Use route="sync".')
         self.only_sync = bool(refusal) or route == "sync"
+        # An uncatenated list state is gathered an item at a time, so ranks need equal lengths.
+        states = [each for each in self.state(self.start()) if each]
+        self.gathers_lists = any(isinstance(x, list) for each in states for x in each.values())
         by_sync = "{out} = synced({all})"
         by_merge_state = "for other in {rest}:\n    {acc}.merge_state(other)"
         self.calls |= {
             "merge": by_sync if self.only_sync else by_merge_state,
             "merge1": by_sync,
-            "serialize1": "{acc}.persistent(True)\n{out} = copy.deepcopy({acc}.state_dict())",
+            "serialize1": "{out} = checkpoint({acc})",
             "deserialize1": "{out} = factory()\n{out}.load_state_dict({payload})",
         }
         if self.only_sync:
@@ -92,24 +109,21 @@ class _Torchmetrics(TorchMetric):
 
     def merge(self, accumulators: list[Any], way: int) -> Any:
         if way or self.only_sync:
-            return synced(accumulators)  # type: ignore[no-untyped-call]
+            sent = {
+                tuple(len(states_sent(p)) for p in rank.modules() if hasattr(p, "dist_sync_fn"))
+                for rank in accumulators
+                if self.gathers_lists
+            }
+            if len(sent) > 1:  # real ranks would wait for each other forever
+                raise LeftOut
+            return synced(accumulators)
         receiver, *others = accumulators
         for other in others:
             receiver.merge_state(other)
         return receiver
 
     def serialize(self, accumulator: Any, way: int) -> Any:
-        if not way:
-            return super().serialize(accumulator, way)
-        accumulator.persistent(True)
-        return copy.deepcopy(accumulator.state_dict())
-
-    def deserialize(self, payload: Any, way: int) -> Any:
-        if not way:
-            return super().deserialize(payload, way)
-        metric = self.start()
-        metric.load_state_dict(payload)
-        return metric
+        return checkpoint(accumulator) if way else super().serialize(accumulator, way)
 
     def state(self, accumulator: Any) -> Any:
         return [getattr(part, "metric_state", None) for part in accumulator.modules()]

@@ -16,7 +16,9 @@ class Law:
     trials: Trials
     # What went wrong, when it fails.
     complaint: str
-    # The plan features that it is about. It needs the first; other laws use them only if it holds.
+    # The plan feature without which it cannot run.
+    needs: str
+    # The plan features that it vouches for. If it is skipped or xfailed, other laws avoid them.
     steps: tuple[str, ...]
     # Laws whose failure would only echo here.
     blocked_by: tuple[str, ...]
@@ -31,11 +33,12 @@ class Law:
 def law(
     complaint: str,
     *,
+    needs: str = "",
     steps: tuple[str, ...] = (),
     blocked_by: tuple[str, ...] = ("uniqueness",),
     borrows: tuple[str, ...] = (),
 ) -> Callable[[Trials], Law]:
-    return lambda trials: Law(trials, complaint, steps, blocked_by, borrows)
+    return lambda trials: Law(trials, complaint, needs, steps, blocked_by, borrows)
 
 
 BASICS = ("uniqueness", "sharding")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import wire
-from ..arrange import in_turn
+from ..arrange import in_turn, merged
 from ..baselines import doubled_last, merged_from_right, unsharded
 from ..budget import LADDER
 from ..errors import LeftOut, Unsupported
@@ -24,7 +24,7 @@ from ..values import contents, size
 from .law import BASICS, law
 
 WIDTHS = (9, 17, 33, 65)
-MOST_DOUBLINGS = 33
+MOST_DOUBLINGS = 32  # of two rows
 MOST_STATE_BYTES = 2**16
 _TREND = 10
 
@@ -43,7 +43,7 @@ def scale(scene: Scene) -> Iterator[Trial]:
         data = search.data(search.repeated(rows, width))
         if len(data.rows) == width:
             singles = [(i,) for i in data.positions]
-            yield Trial(data, merge(*map(compute, singles)), unsharded)
+            yield Trial(data, merged(singles), unsharded)
             if width == WIDTHS[-1]:
                 yield Trial(data, in_turn(singles), unsharded)
     yield from _ladder(scene, rows)
@@ -64,9 +64,9 @@ def _ladder_rows(search: Search) -> list[Any]:
     the accumulator could tell them from repeats."""
     rows = search.ordinary
     wanted = min(search.reach.rows + _small_shard(search.reach.rows), search.pool.affordable())
-    if search.options.valid is None and search.options.unique_by is None:
-        if not _tells_rows_apart(search, rows[: search.reach.rows]):
-            return rows
+    needs_distinct = search.options.valid is not None or search.options.unique_by is not None
+    if not (needs_distinct or _tells_rows_apart(search, rows[: search.reach.rows])):
+        return rows
     # Ask for more by the share that is not ordinary.
     more = search.pool.more(math.ceil(wanted * min(len(search.pool.rows) / len(rows), 2) * 1.02))
     return search.only_ordinary(more) if len(more) > len(search.pool.rows) else rows
@@ -107,7 +107,7 @@ def _ladder(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
             continue
         top, every = rung, data.positions
         pairs = [(every[:rung], every[rung:]), (every[:few], every[few:])]
-        plans = [merge(*map(compute, pair)) for pair in pairs]
+        plans = [merged(pair) for pair in pairs]
         if scene.allows("ship"):
             plans += [merge(*(ship(compute(shard)) for shard in pair)) for pair in pairs]
         plans.append(in_turn(pairs[0]))
@@ -191,7 +191,7 @@ def _doubled_answers(search: Search, data: DataSet, base: Plan) -> tuple[list[An
             answer = run.read(spare)
             parts = list(contents(subject.state(twin)))
             floats = (x for x in contents([answer, parts]) if isinstance(x, float | np.floating))
-            if not all(holds(x) or not math.isfinite(x) for x in floats):
+            if not all(holds(float(x)) or not math.isfinite(x) for x in floats):
                 break
             answers.append(answer)
             state = parts
@@ -259,5 +259,5 @@ def _is_deliberate(series: list[Any], at: int, fixed_width: bool) -> bool:
 def _is_noise(search: Search, data: DataSet, value: float) -> bool:
     """Whether a number is only rounding, such as a sum of deviations. Noise follows no trend."""
     found = search.noise.domain.numbers(data.rows)
-    scale = np.abs(found.values[np.isfinite(found.values)]).max(initial=0.0)
+    scale = float(np.abs(found.values[np.isfinite(found.values)]).max(initial=0.0))
     return isinstance(value, float) and abs(value) < 1e3 * search.noise.precision.eps * scale

@@ -2,84 +2,91 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 
 from .. import arrange, baselines
-from ..arrange import below, in_turn
+from ..arrange import below, in_turn, merged
 from ..baselines import (
     at_home,
     flat,
     held_alone,
     in_order,
     unsharded,
+    untouched_batch,
     without_empties,
     without_reads,
     without_resets,
     without_restores,
     without_ships,
 )
+from ..batches import InTfFunction
 from ..errors import Unsupported
+from ..interpreter import DataSet
 from ..judge import Trial
 from ..plan import EMPTY, Plan, away, back, compute, hold, in_form, lend, merge, read, ship
 from ..search import Scene
 from .law import BASICS, law
 
 
-@law("sharding the rows changed the answer", steps=("compute", "merge", "chain"))
+@law("sharding the rows changed the answer", steps=("merge", "chain"))
 def sharding(scene: Scene) -> Iterator[Trial]:
     for turn, data in enumerate(scene.data_sets()):
-        rows = data.positions
-        yield Trial(data, merge(*map(compute, scene.shards(data))), unsharded)
-        shards = scene.shards(data, fewest=3)
-        if turn % 4 == 0 or not scene.allows("merge"):
-            yield Trial(data, in_turn(shards), unsharded)
-        elif turn % 4 == 1 and len(shards) > 1:
-            merged = merge(*map(compute, shards[:-1]))
-            yield Trial(data, compute(shards[-1], onto=merged), unsharded)
-        elif turn % 8 == 2:
-            yield Trial(
-                data, merge(in_turn(shards[:2]) if len(shards) < 3 else compute(rows)), unsharded
-            )
-        elif len(rows) <= 8:  # every row in a shard of its own
-            singles = [rows[i : i + 1] for i in rows]
-            yield Trial(
-                data,
-                in_turn(singles) if turn % 8 == 6 else merge(*map(compute, singles)),
-                unsharded,
-            )
-        else:
-            yield Trial(data, merge(in_turn(shards[:2]), *map(compute, shards[2:])), unsharded)
+        rows, shards = data.positions, scene.shards(data, fewest=3)
+        *first, last = shards
+        resumed = compute(last, onto=merged(first)) if first else merged(shards)
+        alone = [rows[i : i + 1] for i in rows] if len(rows) <= 8 else shards
+        plans = [
+            in_turn(shards),
+            resumed,
+            merged(alone),
+            merge(in_turn(shards[:2]), *map(compute, shards[2:])),
+            merged(alone),
+            resumed,
+            in_turn(alone),
+            merge(compute(rows)),
+        ]
+        yield Trial(data, merged(scene.shards(data)), unsharded)
+        yield Trial(data, plans[turn % 8 if scene.allows("merge") else turn % 2 * 6], unsharded)
     for data in scene.search.whole_set:
         shards = arrange.thirds(data.positions)
-        yield Trial(data, merge(*map(compute, shards)), unsharded)
+        yield Trial(data, merged(shards), unsharded)
         yield Trial(data, in_turn(shards), unsharded)
 
 
-@law("the shape of the merge tree changed the answer", steps=("nest", "double"), blocked_by=BASICS)
+@law(
+    "the shape of the merge tree changed the answer",
+    needs="nest",
+    steps=("nest",),
+    blocked_by=BASICS,
+)
 def associativity(scene: Scene) -> Iterator[Trial]:
     shapes = (arrange.leaning_left, arrange.leaning_right, arrange.balanced)
     for turn, data in enumerate(scene.data_sets(fewest=3)):
         leaves = [compute(shard) for shard in scene.shards(data, fewest=3)]
-        drawn = arrange.merge_tree(leaves, scene.random) if turn % 4 == 3 else None
-        nested = drawn and drawn != merge(*leaves)
-        yield Trial(data, drawn if drawn and nested else shapes[turn % 3](leaves), flat)
+        tree = arrange.merge_tree(leaves, scene.random) if turn % 4 == 3 else merge(*leaves)
+        yield Trial(data, shapes[turn % 3](leaves) if tree == flat(tree) else tree, flat)
 
 
-@law("the order of the rows changed the answer", steps=("shuffle",), blocked_by=BASICS)
+@law(
+    "the order of the rows changed the answer",
+    needs="shuffle",
+    steps=("shuffle",),
+    blocked_by=BASICS,
+)
 def order(scene: Scene) -> Iterator[Trial]:
     for turn, data in enumerate(scene.data_sets(fewest=2)):
-        of_rows = turn % 3 == 2 or not scene.allows("merge")
-        parts = data.positions if of_rows else scene.shards(data)
-        moved = arrange.ordering(parts, scene.random)
-        moved = moved[::-1] if moved == list(parts) else moved
-        yield Trial(data, compute(moved) if of_rows else merge(*map(compute, moved)), in_order)
+        if turn % 3 == 2 or not scene.allows("merge"):
+            plan = compute(arrange.reordering(data.positions, scene.random))
+        else:
+            plan = merged(arrange.reordering(scene.shards(data), scene.random))
+        yield Trial(data, plan, in_order)
     for data in scene.search.whole_set:
         yield Trial(data, compute(data.positions[::-1]), unsharded)
 
 
 @law(
     "an empty shard changed the answer",
+    needs="empty",
     steps=("empty",),
     blocked_by=BASICS,
     borrows=("serialization",),
@@ -113,9 +120,9 @@ def empty(scene: Scene) -> Iterator[Trial]:
         yield Trial(data, merge(whole, EMPTY), without_empties)
 
 
-def _somewhere(scene: Scene, step: str, plan: Plan) -> Plan:
-    """The plan with `step` after at least one node that more work follows."""
-    inner = list(plan.nodes())[:-1]
+def _somewhere(scene: Scene, step: str, plan: Plan, last: bool = False) -> Plan:
+    """The plan with `step` after one node that more work follows, or else after the last."""
+    inner = [] if last else list(plan.nodes())[:-1]
     chosen = inner[below(len(inner), scene.random)] if inner else plan
 
     def add(node: Plan) -> Plan:
@@ -125,7 +132,7 @@ def _somewhere(scene: Scene, step: str, plan: Plan) -> Plan:
     return add(plan)
 
 
-@law("a round trip changed the answer", steps=("ship", "away", "double"))
+@law("a round trip changed the answer", needs="ship", steps=("ship", "away", "double"))
 def serialization(scene: Scene) -> Iterator[Trial]:
     for turn, data in enumerate(scene.data_sets()):
         whole = compute(data.positions)
@@ -143,7 +150,7 @@ def serialization(scene: Scene) -> Iterator[Trial]:
         yield Trial(data, ship(merge(shipped, *map(compute, rest))), without_ships)
 
 
-@law("a restored answer gave another answer", steps=("restore",))
+@law("a restored answer gave another answer", needs="restore", steps=("restore",))
 def restore(scene: Scene) -> Iterator[Trial]:
     for turn, data in enumerate(scene.data_sets()):
         plan = scene.plan(scene.shards(data, most=2)) if turn % 4 == 3 else compute(data.positions)
@@ -152,6 +159,7 @@ def restore(scene: Scene) -> Iterator[Trial]:
 
 @law(
     "work resumed from a restored answer went astray",
+    needs="restore",
     steps=("restore",),
     blocked_by=(*BASICS, "restore"),
 )
@@ -161,65 +169,52 @@ def resume(scene: Scene) -> Iterator[Trial]:
         yield Trial(data, _somewhere(scene, "restore", plan), without_restores)
 
 
-@law("updating one accumulator changed another", steps=("hold",), blocked_by=())
+@law("updating one accumulator changed another", needs="hold", blocked_by=())
 def uniqueness(scene: Scene) -> Iterator[Trial]:
     # Shared state outlives a run, so a failure cannot be shrunk. The plans start out minimal.
     pool = scene.search.pool
     for turn in range(min(scene.search.count, 24)):
         half = 1 + turn // 8
-        rows = [*pool.simplest[: 4 + 4 * turn]] * 2 * half
-        rows = (
-            rows[:2]
-            if turn == 0
-            else scene.random.sample(rows[: max(len(rows) // half // 2, 2 * half)], 2 * half)
-        )
+        simple = scene.search.repeated(pool.simplest, 2 * half + 4 * turn)
+        rows = scene.random.sample(simple, min(len(simple), 2 * half))
         data = scene.search.data(pool.unique(rows))
-        mine, theirs = data.positions[:half], data.positions[half:]
-        kept = hold(compute(mine))
-        if not theirs:
-            continue
-        if turn % 4 == 0 or not scene.allows("merge"):
-            yield Trial(data, back(kept, compute(theirs, onto=compute(mine))), held_alone)
-        elif turn % 4 == 1:
-            yield Trial(data, back(kept, merge(compute(mine), compute(theirs))), held_alone)
-        elif turn % 4 == 2 and scene.allows("empty"):
-            spare = back(hold(EMPTY), compute(theirs, onto=EMPTY))
-            yield Trial(data, compute(mine, onto=spare), held_alone)
-        else:
-            merged = hold(merge(compute(mine)))
-            yield Trial(data, back(merged, merge(compute(theirs), compute(mine))), held_alone)
+        mine, theirs = compute(data.positions[:half]), data.positions[half:]
+        plans = [
+            back(hold(mine), compute(theirs, onto=mine)),
+            back(hold(mine), merge(mine, compute(theirs))),
+            back(hold(merge(mine)), merge(compute(theirs), mine)),
+            compute(mine.rows, onto=back(hold(EMPTY), compute(theirs, onto=EMPTY))),
+        ]
+        if theirs:
+            yield Trial(data, plans[turn % (4 if scene.allows("empty") else 3)], held_alone)
 
 
-@law("an operation changed what it must leave alone", steps=("hold", "read"), borrows=("empty",))
+@law("an operation changed what it must spare", needs="hold", steps=("read",), borrows=("empty",))
 def isolation(scene: Scene) -> Iterator[Trial]:
     contract = scene.search.options.contract or scene.search.machine.subject.contract
-    spared_from = {"none": 0, "first": 1, "all": math.inf}[contract.merge_consumes]
     for turn, data in enumerate(scene.data_sets()):
-        *shards, last = scene.shards(data, fewest=3, most=4)
         if turn % 2 == 0 and scene.allows("read"):
-            plan = scene.plan(
-                [*shards[:-1], range(shards[-1][0], last[-1] + 1)] if shards else [last]
-            )
-            yield Trial(
-                data,
-                _somewhere(scene, "read", read(plan) if turn % 8 == 0 else plan),
-                without_reads,
-            )
+            plan = scene.plan(scene.shards(data, most=3))
+            yield Trial(data, _somewhere(scene, "read", plan, last=turn % 8 == 0), without_reads)
+        elif contract.merge_consumes != "all":
+            first_spared = int(contract.merge_consumes == "first")
+            yield from _sparing_merges(scene, data, turn, first_spared)
         if turn % 5 == 0 and contract.keeps_batch:
-            lent = hold(lend(range(last[0]) or last))
-            yield Trial(
-                data, back(compute(last, onto=lent) if shards else lent), baselines.untouched_batch
-            )
-        if turn % 2 == 1 or not scene.allows("read"):
-            more = len(shards) > 1 and turn % 4 == 1 and scene.allows("compute onto received")
-            parts = [compute(shard) for shard in (shards if more else [*shards, last])]
-            if turn % 3 == 0 and scene.allows("empty"):
-                parts.insert(0, EMPTY)
-            spared = [i for i, part in enumerate(parts) if i >= spared_from and part.rows]
-            if spared:
-                place = scene.random.choice(spared)
-                work = merge(*parts[:place], hold(parts[place]), *parts[place + 1 :])
-                yield Trial(data, back(compute(last, onto=work) if more else work), held_alone)
+            first, *rest = scene.shards(data, most=2)
+            lent = hold(lend(first))
+            yield Trial(data, back(in_turn(rest, onto=lent)), untouched_batch)
+
+
+def _sparing_merges(scene: Scene, data: DataSet, turn: int, first_spared: int) -> Iterator[Trial]:
+    """Merge, perhaps update the result, and go back to one of the arguments."""
+    shards = scene.shards(data, fewest=3, most=4)
+    updates = len(shards) > 2 and turn % 4 == 1 and scene.allows("compute onto received")
+    later = [shards.pop()] if updates else []
+    parts = [EMPTY] * (turn % 3 == 0 and scene.allows("empty")) + list(map(compute, shards))
+    if spared := [i for i, part in enumerate(parts) if i >= first_spared and part.rows]:
+        place = scene.random.choice(spared)
+        parts[place] = hold(parts[place])
+        yield Trial(data, back(in_turn(later, onto=merge(*parts))), held_alone)
 
 
 @law("the answer is not the right one")
@@ -227,6 +222,7 @@ def reference(scene: Scene) -> Iterator[Trial]:
     search = scene.search
     if not (search.examples or search.options.valid or search.options.reference is not None):
         raise Unsupported("no reference, examples or valid given")
+    search.require_working_reference()
     for data in search.examples:
         yield Trial(data, compute(data.positions), baselines.known_answer)
     # Data sets that the combiner refuses are included: the reference may have an answer there.
@@ -243,8 +239,6 @@ def reference(scene: Scene) -> Iterator[Trial]:
 
 @law("another form of the same batch changed the answer")
 def input_forms(scene: Scene) -> Iterator[Trial]:
-    from ..batches import InTfFunction
-
     if not scene.search.machine.forms:
         raise Unsupported("no forms given")
     for form, builder in enumerate(scene.search.machine.forms):
@@ -254,10 +248,10 @@ def input_forms(scene: Scene) -> Iterator[Trial]:
         ):
             first, *rest = scene.shards(data, most=2) if turn % 2 else [data.positions]
             plan = in_form(first, form)
-            yield Trial(data, in_turn(rest, onto=plan) if rest else plan, baselines.usual_form)
+            yield Trial(data, in_turn(rest, onto=plan), baselines.usual_form)
 
 
-@law("a reset left something behind", steps=("reset",))
+@law("a reset left something behind", needs="reset")
 def reset(scene: Scene) -> Iterator[Trial]:
     for turn, data in enumerate(scene.data_sets(0.6, fewest=2)):
         before, after = scene.shards(data, most=2)[:: 1 if turn % 2 else -1]
@@ -269,7 +263,7 @@ def reset(scene: Scene) -> Iterator[Trial]:
 
 @law(
     "work done in another process changed the answer",
-    steps=("away",),
+    needs="away",
     blocked_by=(*BASICS, "serialization"),
 )
 def process(scene: Scene) -> Iterator[Trial]:
