@@ -14,7 +14,7 @@ import numpy as np
 
 from .errors import LeftOut, UsageError, summary
 from .render import brief
-from .values import is_a, is_immutable, same_kind, snapshot, to_numpy
+from .values import ATOMS, is_a, is_immutable, same_kind, snapshot, to_numpy
 
 __all__ = ["ArrayLike", "array_like", "as_list", "fields", "in_tf_function", "pad", "stack"]
 
@@ -47,7 +47,8 @@ class Builder:
 @dataclass(frozen=True)
 class AsList(Builder):
     def bind(self, rows: Sequence[Any]) -> Shards:
-        if all(map(is_immutable, rows)):
+        rows = list(rows)
+        if ATOMS.issuperset(map(type, rows)) or all(map(is_immutable, rows)):
             return lambda positions: [rows[i] for i in positions]
         return lambda positions: [snapshot(rows[i]) for i in positions]
 

@@ -27,7 +27,7 @@ _MICROSECOND = 1e-6
 class Comparison(Walk):
     """A rule for `compare=`. Call it with two values to learn whether they agree.
 
-    Floats agree within `rtol` of the larger or within `atol`. With neither, they agree within
+    Floats agree within `atol` plus `rtol` of the larger. With neither, they agree within
     rounding. Integers, text and booleans are exact. `fraction` of the elements may differ.
     """
 
@@ -82,7 +82,7 @@ class Comparison(Walk):
         if not self.measures_rounding:
             # A distance can round to 0 (a huge integer, a Decimal) where the values differ.
             exactly = not self.rtol and not self.atol and not isinstance(gap.actual, np.ndarray)
-            return -1.0 if exactly else np.maximum((self.rtol or 0) * larger, self.atol or 0)
+            return -1.0 if exactly else (self.atol or 0) + (self.rtol or 0) * larger
         eps, floor = max(_resolution(gap.actual), _resolution(gap.expected))
         rounding = rounding or Rounding(eps, 16, floor)
         if is_time(gap.actual):

@@ -37,7 +37,7 @@ def _read(data: Any, session: Any) -> Sequence[Any]:
         return Table(data)
     if is_a(data, "pyarrow", "Table", "RecordBatch", "Array", "ChunkedArray"):
         return list(data.to_pylist())
-    if is_a(data, "tensorflow.data", "Dataset"):
+    if "tensorflow" in sys.modules and isinstance(data, sys.modules["tensorflow"].data.Dataset):
         return _read_dataset(data, session)
     if isinstance(data, Mapping) or _is_array(data):
         return _read_columns(data, session)
@@ -169,6 +169,20 @@ class Columns(Sequence[Any]):
             return _scalar(part[position]) if isinstance(part, np.ndarray) else _each(part, pick)
 
         return pick(self.columns)
+
+    def __iter__(self) -> Iterator[Any]:
+        def items(part: Any) -> Iterator[Any]:
+            if isinstance(part, np.ndarray):
+                return (
+                    map(_scalar, part)
+                    if part.ndim > 1 or part.dtype.char not in "dl?"
+                    else iter(part.tolist())
+                )
+            if isinstance(part, dict):
+                return (dict(zip(part, row, strict=True)) for row in items(tuple(part.values())))
+            return (same_kind(part, row) for row in zip(*map(items, part), strict=True))
+
+        return items(self.columns)
 
 
 class Record(dict[str, Any]):

@@ -49,12 +49,13 @@ class _Recorder(ExampleDatabase):
 
     def __init__(self, choices: bytes | None = None) -> None:
         super().__init__()
-        self.choices = choices
+        self.choices, self.was_read = choices, False
 
     def save(self, key: bytes, value: bytes) -> None:
         self.choices = value
 
     def fetch(self, key: bytes) -> Iterable[bytes]:
+        self.was_read = True
         return [] if self.choices is None else [self.choices]
 
     def delete(self, key: bytes, value: bytes) -> None:
@@ -91,11 +92,15 @@ def strategy_for(options: Options) -> Any:
     return st.integers(0, len(options.data) - 1).map(lambda position: options.data[position])
 
 
-def new_seed(settings: hypothesis.settings) -> int:
-    """A seed drawn by Hypothesis, so that `--hypothesis-seed` and `derandomize` decide it."""
+def new_seed(settings: hypothesis.settings) -> tuple[int, bool]:
+    """A seed drawn by Hypothesis, so that `--hypothesis-seed` and `derandomize` decide it; and
+    whether saved examples may be used, which both of those rule out."""
     drawn: list[bytes] = []
-    _run(st.binary(min_size=8, max_size=8), drawn.append, None, 3, derandomize=settings.derandomize)
-    return Random(b"".join(drawn)).getrandbits(32)
+    recorder = _Recorder()
+    chosen = {"derandomize": True} if settings.derandomize else {"database": recorder}
+    phases = [Phase.reuse, Phase.generate]
+    _run(st.binary(min_size=8, max_size=8), drawn.append, None, 3, phases=phases, **chosen)
+    return Random(b"".join(drawn)).getrandbits(32), recorder.was_read
 
 
 def draw_rows(rows: Any, seed: int, most: int) -> list[Any]:
@@ -119,7 +124,8 @@ def draw_rows(rows: Any, seed: int, most: int) -> list[Any]:
 
     try:
         # Rows are kept as they come, since a filter or a size limit may end a hand early.
-        with contextlib.suppress(_Enough, Unsatisfiable):
+        # Stopping in the middle of a hand can look flaky to Hypothesis.
+        with contextlib.suppress(_Enough, Unsatisfiable, Flaky):
             _run(_hands(rows, keep, deal), lambda hand: None, seed, _HANDS_A_RUN)
     except Exception as error:
         raise UsageError(f"Drawing from rows raised {summary(error)}") from error

@@ -36,7 +36,7 @@ def failure(
     rows = [data.rows[i] for i in used]
     shown, baseline = (each.map_rows(data.rows.__getitem__) for each in (plan, breach.baseline))
     script = reproduction(breach, search, pristine)
-    reason, raised = _reason(law, breach), isinstance(breach.actual, Raised)
+    reason = _reason(law, breach)
     lines = [f"{pristine[0].name} breaks `{law.name}`: {reason}.", ""]
     lines += _sides(breach, baseline, shown, pristine[0])
     lines += [f"  {line}" for line in (_detail(breach), hint(law.name, breach, search)) if line]
@@ -52,7 +52,7 @@ def failure(
         plan=shown,
         baseline=baseline,
         expected=breach.expected,
-        actual=without_our_frames(breach.actual.error) if raised else breach.actual,
+        actual=without_our_frames(breach.error) if breach.error else breach.actual,
         reproduction=script,
     )
 

@@ -8,17 +8,16 @@ from . import baselines
 from .compare import unordered
 from .errors import LeftOut
 from .gaps import numbers
-from .interpreter import Raised
 from .judge import Breach
 from .plan import compute
+from .rounding import has_answer
 from .search import Search
-from .worker import WorkerLost
 
 
 def hint(law: str, breach: Breach, search: Search) -> str:
     against, gap = breach.trial.against, breach.gap
-    error = breach.actual.error if isinstance(breach.actual, Raised) else None
-    if isinstance(error, WorkerLost):
+    error = breach.error
+    if breach.lost_worker:
         return ""
     if against is baselines.untouched_batch:
         return "If compute may edit its batch, say contract=Contract(keeps_batch=False)."
@@ -91,7 +90,7 @@ def _ignores_a_shard(breach: Breach, search: Search) -> bool:
     """Whether the answer is that of the rows less one shard, on other rows as well: with rows as
     plain as 0 and 1, many formulas agree by chance."""
     plan, data = breach.trial.plan, breach.trial.data
-    if len(data.rows) > 16:
+    if len(data.rows) > 16 or not has_answer(breach.actual):
         return False
     larger = [each.rows for each in search.usable if len(each.rows) >= len(data.rows)][-4:]
     others = [data, *(data.with_rows(rows[: len(data.rows)]) for rows in larger)]

@@ -19,6 +19,7 @@ from .rounding import Noise, Sides, has_answer
 from .standard import Excess, Standard
 from .valid import Likely, TopK
 from .values import size
+from .worker import WorkerLost
 
 
 class Focus(NamedTuple):
@@ -51,6 +52,15 @@ class Breach:
     tally: tuple[int, int] | None = None
     # Whether `expected` was read from the held accumulator itself, before the work.
     live: bool = False
+
+    @property
+    def error(self) -> BaseException | None:
+        return self.actual.error if isinstance(self.actual, Raised) else None
+
+    @property
+    def lost_worker(self) -> bool:
+        """Then each rerun would cost a new process, or a whole timeout."""
+        return isinstance(self.error, WorkerLost)
 
 
 _ORACLES = (baselines.reference_answer, baselines.known_answer)
@@ -91,10 +101,13 @@ class Judge:
             breach = replace(breach, gap=gap if gap.why else gap.first(where))
         elif not has_answer(breach.expected) and trial.against in _ORACLES:
             raise LeftOut
-        if not measure or trial.against is baselines.untouched_batch:
+        if not measure or breach.lost_worker or trial.against is baselines.untouched_batch:
             return breach
         if excess and not breach.live and self.noise.explains(trial.data, plans, sides, excess):
-            return None
+            # A random answer moves too, but also when the rows do not.
+            again = map(trial.data.outcome, plans)
+            moved = (self._excess(trial, Sides(*pair)) for pair in zip(again, sides, strict=True))
+            return breach if any(moved) else None
         if not excess and self.noise.at_edge_of_domain(trial.data, plans, sides):
             raise LeftOut
         return None if tame and self._only_at_extremes(breach, excess) else breach

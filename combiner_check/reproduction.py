@@ -16,7 +16,7 @@ from typing import Any
 from . import baselines, compare, worker
 from .batches import Custom
 from .gaps import as_number
-from .interpreter import DataSet, Raised, Run
+from .interpreter import DataSet, Run
 from .judge import Breach
 from .plan import Plan
 from .protocol import Subject
@@ -214,21 +214,23 @@ def reproduction(breach: Breach, search: Search, subjects: Sequence[Subject]) ->
             script.lines, setup = [*script.lines, *setup], []
     _Transcript(trial.data, subjects, script, breach.live).side("got", trial.plan, None)
     _assertion(breach, search, script)
-    if any(node.step == "away" for node in trial.plan.nodes()):
+    if travels := any(node.step == "away" for node in trial.plan.nodes()):
         script.nest(0, "for hash_seed in (11, 12, 13):  # two hashes may agree by chance")
     text = "\n".join([*setup, *script.head, "", *script.lines])
     for module in ("copy", "functools", "pickle"):
         if f"{module}." in text:
-            script.source.module(module)
+            # pickle cannot find a class of the script's own from inside the other process.
+            own_classes = module == "pickle" and travels and script.source.definitions
+            script.source.module("cloudpickle" if own_classes else module, module)
     return "\n".join([*script.source.preamble(), text]).strip().replace("\n\n\n", "\n\n") + "\n"
 
 
 def _assertion(breach: Breach, search: Search, script: _Script) -> None:
     source, trial = script.source, breach.trial
     rows = [trial.data.rows[i] for i in sorted(trial.plan.all_rows())] if breach.miss else []
-    lost = isinstance(breach.actual, Raised) and isinstance(breach.actual.error, worker.WorkerLost)
-    random = (not lost and trial.against is not baselines.held_alone) or breach.live
-    random = random and search.judge.is_random(trial.data, trial.plan)
+    # Shared state differs from run to run too, but a script that repeated would only hide it.
+    repeatable = breach.lost_worker or (trial.against is baselines.held_alone and not breach.live)
+    random = not repeatable and search.judge.is_random(trial.data, trial.plan)
     if breach.miss:
         path, rule = breach.miss
         whole = script.head and len(rows) == len(trial.data.rows)

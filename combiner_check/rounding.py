@@ -137,8 +137,8 @@ class Noise:
     def at_edge_of_domain(self, data: DataSet, plans: Sides, base: Sides) -> bool:
         """Whether it is down to rounding that the baseline has an answer, as with 0/0."""
         trial = _Nudging(self, data, plans, base)
-        answered = {has_answer(sides.expected) for sides in trial.runs(trial.fractional)}
-        return len(answered) == 2
+        runs = trial.runs(trial.fractional)
+        return len({has_answer(sides.expected) for sides in runs}) == 2
 
 
 def has_answer(outcome: Any) -> bool:

@@ -18,7 +18,7 @@ from .adapters import as_reference, as_subject
 from .batches import Builder, as_builder
 from .data import Columns, Frames, Sliced, Table
 from .errors import LawViolation, LeftOut, Unsupported, UsageError, from_the_caller
-from .interpreter import DataSet, Machine, Raised
+from .interpreter import DataSet, Machine
 from .judge import Breach, Trial
 from .laws import LAWS, Law
 from .options import parse
@@ -29,7 +29,6 @@ from .remote import Remote
 from .report import Failure, Report, Verdict
 from .search import Scene, Search
 from .shrink import shrink
-from .worker import WorkerLost
 
 # An expected failure must not come and go with the seed.
 _XFAIL_SEED = 0
@@ -78,12 +77,12 @@ class Audit:
             self.subject = as_subject(combiner)
             self.settings = drawing.active_settings(self.options.settings)
             self.phases = drawing.phases(self.settings)
-            replays = self.options.seed is None and "reuse" in self.phases
-            self.saved = Saved(
-                self.settings.database if replays else None, self.subject, self.options
-            )
-            seed = self.saved.seed() if self.options.seed is None else self.options.seed
-            self.seed = drawing.new_seed(self.settings) if seed is None else seed
+            self.seed, replays = self.options.seed or 0, False
+            if self.options.seed is None:
+                self.seed, replays = drawing.new_seed(self.settings)
+            database = self.settings.database if replays and "reuse" in self.phases else None
+            self.saved = Saved(database, self.subject, self.options)
+            self.seed = self.saved.seed(otherwise=self.seed)
             pool = Pool(self.options, self.seed, self.settings.max_examples)
             self.machine = self._machine(self.subject, pool)
             self.machine.reference, second = as_reference(self.options.reference)
@@ -255,8 +254,7 @@ class Audit:
             return features(plan).isdisjoint(scene.banned)
 
         trial, recipe = breach.trial, None
-        lost = isinstance(breach.actual, Raised) and isinstance(breach.actual.error, WorkerLost)
-        fixed = lost or trial.focus or trial.against is baselines.known_answer
+        fixed = breach.lost_worker or trial.focus or trial.against is baselines.known_answer
         if "shrink" in self.phases and not fixed and law.name != "uniqueness":
             breach, recipe = shrink(self.search, breach, permitted, not (replayed or breach.tally))
         if not replayed:

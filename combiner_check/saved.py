@@ -56,10 +56,10 @@ class Saved:
             :16
         ]
 
-    def seed(self) -> int | None:
-        """The seed of a failure that no draws can rebuild."""
+    def seed(self, otherwise: int) -> int:
+        """The seed of a failure that no draws can rebuild, if there is one."""
         entries = (entry for entry in self.entries.values() if "draws" not in entry)
-        return next((entry["seed"] for entry in entries if entry["owner"] == self.owner), None)
+        return next((entry["seed"] for entry in entries if entry["owner"] == self.owner), otherwise)
 
     def trials(self, law: str, search: Search) -> Iterator[Trial]:
         for entry in self.entries.values():
@@ -80,7 +80,7 @@ class Saved:
         self.forget(law)
         entry: dict[str, Any] = {"version": VERSION, "owner": self.owner, "law": law, "seed": seed}
         against = breach.trial.against.__name__
-        if recipe and all(draw.choices for draw in recipe.draws) and against in baselines.BY_NAME:
+        if recipe and against in baselines.BY_NAME:
             draws = [[d.length, base64.b64encode(d.choices).decode()] for d in recipe.draws]
             plan = recipe.plan.map_rows(int)
             entry |= {"against": against, "plan": plan, "slots": recipe.slots, "draws": draws}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .errors import LeftOut
@@ -17,8 +18,10 @@ if TYPE_CHECKING:
     from .drawing import Draw
 
 _MOST_DRAWN_ROWS = 8
-_MOST_ROWS_RUN = 400_000
-_MOST_TRIES = 1500
+# The plan and the rows each get this much work: one unit a call to the combiner, and one per 20 rows.
+_MOST_WORK = 40_000
+# Measuring rounding runs both sides about this many times.
+_MEASURING = 50
 
 
 @dataclass
@@ -52,13 +55,17 @@ class _Shrinker:
         self, search: Search, breach: Breach, permitted: Callable[[Plan], bool], measure: bool
     ) -> None:
         self.search, self.best, self.permitted, self.measure = search, breach, permitted, measure
-        self.tries_left = _MOST_TRIES
-        self.rows_left = _MOST_ROWS_RUN + 8 * len(breach.trial.data.rows)
-        if len(breach.trial.data.rows) > 64 and not search.reach.linear:
-            self.rows_left //= 20
+        rows = len(breach.trial.data.rows)
+        linear = rows <= 64 or search.reach.linear
+        # Engines that take milliseconds a call get less; so does a cost that outgrows the rows.
+        share = search.machine.subject.effort**2 * (1 if linear else 0.05)
+        self.work_left = self.allowance = _MOST_WORK * share + 2 * rows
 
     def adopt(self, trial: Trial) -> bool:
         """Make this the best trial, if it still fails."""
+        if self.work_left <= 0:
+            return False
+        self.work_left -= _work(trial.plan) * (_MEASURING if self.measure else 1)
         try:
             breach = self.search.judge.judge(trial, self.measure)
         except (LeftOut, UnbuiltBatch):
@@ -78,29 +85,28 @@ class _Shrinker:
         self.best = replace(self.best, trial=first._replace(plan=hashable))
         ways = self.search.machine.subject.ways
         progress = True
-        while progress and self.tries_left > 0 and self.rows_left > 0:
+        while progress and self.work_left > 0:
             progress = False
             for plan in _smaller(self.best.trial.plan, ways):
                 if (key := hash(plan)) in tried or not _is_whole(plan) or not self.permitted(plan):
                     continue
                 tried.add(key)
-                self.tries_left -= 1
-                self.rows_left -= sum(len(node.rows) for node in plan.nodes())
                 progress = self.adopt(self.best.trial._replace(plan=plan))
-                if progress or self.tries_left <= 0 or self.rows_left <= 0:
+                if progress or self.work_left <= 0:
                     break
         trial = self.best.trial
         used = sorted({i for node in trial.plan.nodes() for i in node.rows})
         if len(used) < len(trial.data.rows):
             data = trial.data.with_rows([trial.data.rows[i] for i in used])
             plan = trial.plan.map_rows({old: new for new, old in enumerate(used)}.__getitem__)
+            self.work_left = max(self.work_left, 1)
             self.adopt(trial._replace(data=data, plan=plan))
 
     def simplify_rows(self) -> Recipe | None:
         from . import drawing
 
         pool, options = self.search.pool, self.search.options
-        count = len(self.best.trial.data.rows)
+        count, self.work_left = len(self.best.trial.data.rows), self.allowance
         if count > _MOST_DRAWN_ROWS:
             few = pool.simplest
             choices = [[row] * count for row in few[:3]]
@@ -115,7 +121,11 @@ class _Shrinker:
         current = list(distinct.values())
 
         def fails(candidates: list[Any]) -> bool:
-            return self.adopt_rows([candidates[slot] for slot in slots])
+            new = [candidates[slot] for slot in slots]
+            # Hypothesis asks again about its best, which must fail even with no work left.
+            return identity(new) == identity(list(self.best.trial.data.rows)) or self.adopt_rows(
+                new
+            )
 
         strategy = drawing.strategy_for(options)
         if found := drawing.shrink_afresh(strategy, len(current), fails, pool.seed):
@@ -136,6 +146,13 @@ class _Shrinker:
         return Recipe(self.best.trial.plan, slots, draws) if len(draws) == len(current) else None
 
 
+def _work(plan: Plan) -> float:
+    steps = (
+        4 * node.way if node.step == "double" else 1 + len(node.rows) / 20 for node in plan.nodes()
+    )
+    return 3 + sum(steps)
+
+
 def _is_whole(plan: Plan) -> bool:
     """Whether a cut-down plan still makes sense: each `back` has something to go back to."""
     for node in plan.nodes():
@@ -151,7 +168,10 @@ def _is_whole(plan: Plan) -> bool:
 def _smaller(plan: Plan, ways: Any) -> Iterator[Plan]:
     """Plans that are one step simpler, the boldest first."""
     yield from _everywhere(plan, _fewer_nodes)
-    yield from _everywhere(plan, _fewer_rows)
+    longest = max(len(node.rows) for node in plan.nodes())
+    for at_ends in (True, False):
+        for halvings in range(1, longest.bit_length()):
+            yield from _everywhere(plan, partial(_fewer_rows, halvings=halvings, at_ends=at_ends))
     yield from _everywhere(plan, lambda n: [n._replace(way=0)] if n.way and n.step in ways else [])
     times = max((node.way for node in plan.nodes() if node.step == "double"), default=0)
     for fewer in (times // 2, times - 4, times - 1) if times > 1 else ():
@@ -170,30 +190,34 @@ def _fewer_nodes(node: Plan) -> Iterator[Plan]:
     if node.step not in ("hold", "back"):
         yield from node.inputs[:8]
     if len(node.inputs) > 1:
-        yield from (node._replace(inputs=tuple(kept)) for kept in _shorter(node.inputs))
+        for halvings in range(1, len(node.inputs).bit_length()):
+            for at_ends in (True, False):
+                shorter = _shorter(node.inputs, halvings, at_ends)
+                yield from (node._replace(inputs=kept) for kept in shorter)
     if node.step == "compute" and node.inputs:
         yield node._replace(inputs=())
     fusible = node.step in ("compute", "merge") and node.inputs
-    if fusible and not any(inner.step in ("hold", "double") for inner in node.nodes()):
+    if fusible and not any(
+        inner.step in ("hold", "double") or len(inner.rows) > 64 for inner in node.nodes()
+    ):
         yield compute(tuple(node.all_rows()))
 
 
-def _fewer_rows(node: Plan) -> Iterator[Plan]:
-    return (node._replace(rows=kept) for kept in _shorter(node.rows))
+def _fewer_rows(node: Plan, halvings: int, at_ends: bool) -> Iterator[Plan]:
+    return (node._replace(rows=kept) for kept in _shorter(node.rows, halvings, at_ends))
 
 
 def _frozen(rows: Sequence[int]) -> Sequence[int]:
     return rows if isinstance(rows, range) else tuple(rows)
 
 
-def _shorter(items: Any) -> Iterator[Any]:
-    """`items` less one run of them: the halves, then ever shorter runs. Never all of them."""
-    length = len(items) // 2
-    while length:
+def _shorter(items: Any, halvings: int, at_ends: bool) -> Iterator[Any]:
+    """`items` less one run of a half, a quarter, an eighth... of them. Never all of them."""
+    length = len(items) >> halvings
+    if length and at_ends:
         yield items[:-length]
         yield items[length:]
-        inner = range(length, len(items) - length, length)
-        if len(items) <= 5000:
-            for start in inner[:: 1 + len(inner) // 12]:
-                yield (*items[:start], *items[start + length :])
-        length //= 2
+    elif length:
+        starts = range(length, len(items) - length, length)
+        for start in starts[:: 1 + len(starts) // 12]:
+            yield (*items[:start], *items[start + length :])

@@ -83,8 +83,8 @@ class Source:
         try:
             self._reachable(type(value).__module__)
             return f"{self.module('pickle')}.loads({cloudpickle.dumps(value)!r})"
-        except Exception:  # the reader must fill this in
-            return f"NotImplemented  # build your {type(value).__name__} here"
+        except Exception:  # a name for the reader to define
+            return f"YOUR_{type(value).__name__.upper()}"
 
     def _literal(self, value: Any) -> str:
         kind = type(value)
@@ -151,9 +151,9 @@ class Source:
             )
         if is_a(value, "pandas", "DataFrame"):
             dtypes = {name: str(dtype) for name, dtype in value.dtypes.items()}
-            if "category" not in dtypes.values() and value.index.dtype.kind == "i":
+            if "category" not in dtypes.values() and value.index.dtype.kind in "iO":
                 columns = self({name: column.tolist() for name, column in value.items()})
-                frame = f"DataFrame({columns}, index={value.index.tolist()})"
+                frame = f"DataFrame({columns}, index={self(value.index.tolist())})"
                 return f"{self.module('pandas')}.{frame}.astype({self(dtypes)})"
         if is_a(value, "pyarrow", "Array") and "<" not in str(value.type):
             items = self(value.to_pylist())
@@ -176,7 +176,8 @@ class Source:
         home = _public_home(getattr(owner, "__module__", None) or "", name, value)
         if home == "builtins":
             return name
-        if home and self._reachable(home):
+        # An adapter's helpers are copied, so that a script leans on no private name.
+        if home and not home.startswith(f"{__package__}.adapters") and self._reachable(home):
             top = name.partition(".")[0]
             if self._bind(top, getattr(sys.modules[home], top)) is None:
                 return f"{self.module(home)}.{name}"
@@ -261,7 +262,7 @@ class Source:
                 continue
             if not any(Walk().gaps(vars(rebuilt), state)):
                 return f"{self._code(kind)}({self._arguments([], arguments)})"
-        special = ("__new__", "__reduce__", "__reduce_ex__")
+        special = ("__new__", "__reduce__", "__reduce_ex__", "__getstate__", "__slots__")
         if any(name in vars(base) for base in kind.__mro__[:-1] for name in special):
             raise _NoSource
         return f"{self.copy_of(_with_attributes)}({self._code(kind)}, {self(dict(state))})"

@@ -51,7 +51,7 @@ def test_under_pytest(python, tmp_path, flags):
     run = python(
         "-m", "pytest", "-rsxf", "--junitxml=out.xml", *flags, files={"suite/test_it.py": SUITE}
     )
-    assert "2 failed, 38 passed, 10 skipped, 1 xfailed" in run.stdout, run.stdout
+    assert "2 failed, 39 passed, 9 skipped, 1 xfailed" in run.stdout, run.stdout
     for shown in ("my own reason", "ticket 12", "TestBad::test_empty", "[MeanOfMeans-sharding]"):
         assert shown in run.stdout
     assert not re.search(r"combiner_check/(runner|interpreter|judge|adapters)", run.stdout)

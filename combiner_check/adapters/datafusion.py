@@ -77,7 +77,8 @@ class _Accumulator(Metric):
         "compute onto received": "DataFusion never updates an accumulator that has merged",
     }
     calls = {
-        "merge": "{out} = factory()\n{out}.merge(arrays_of([x.state() for x in {all}], state_type))",
+        "merge": "{out} = factory()\n"
+        "{out}.merge(arrays_of([x.state() for x in {all}], state_type))",
         "serialize": "{out} = {acc}.state()",
         "deserialize": "{out} = factory()\n{out}.merge(arrays_of([{payload}], state_type))",
     }

@@ -131,8 +131,8 @@ def _doubling(scene: Scene) -> Iterator[Trial]:
     search = scene.search
     if search.noise.precision.eps > SINGLE.eps:
         raise Unsupported("half precision cannot count that far")
-    data = _three_plain_rows(search)
-    a, b, c = (compute((i,)) for i in data.positions)
+    data = _plain_rows(search)
+    a, b, c, d = (compute((i,)) for i in data.positions)
     base = compute((0, 1))
     if not scene.allows("ship"):  # then copies are pickled, which no law has vouched for
         copied, replayed = data.outcome(double(base, 1)), data.outcome(merge(base, base))
@@ -149,7 +149,7 @@ def _doubling(scene: Scene) -> Iterator[Trial]:
         scene.reached.append(f"counts up to 2**{most + 1}, for trends alone")
         return
     for times in sorted({min(times, most - 1) for times in (8, 16, 24, 30)} - {-1, 0}):
-        yield Trial(data, merge(merge(double(a, times), b), c), merged_from_right)
+        yield Trial(data, merge(merge(double(base, times), c), d), merged_from_right)
         if scene.allows("shuffle") and times != 24:
             yield Trial(data, merge(double(a, times), double(b, times)), doubled_last)
     scene.reached.append(f"counts up to 2**{most + 1}")
@@ -160,18 +160,26 @@ def _doubling(scene: Scene) -> Iterator[Trial]:
         )
 
 
-def _three_plain_rows(search: Search) -> DataSet:
-    """Rows with numbers near 1, so that it is the counts that grow large, and not the sums."""
+def _plain_rows(search: Search) -> DataSet:
+    """Four rows with numbers near 1, so that it is the counts that grow large, and not the sums."""
     rows = search.ordinary[:200]
     found = search.noise.domain.numbers(rows)
     distance = np.abs(np.log2(np.abs(found.values) + 2.0**-12))
     totals = np.diff(np.concatenate([[0], np.cumsum(distance)])[[0, *found.ends]])
     ranked = [rows[i] for i in np.argsort(totals, kind="stable")]
-    for start in range(min(len(ranked), 8)):
-        data = search.data(search.repeated(ranked[start:], 3))
-        if not isinstance(data.outcome(compute((0, 1))), Raised):
-            return data
-    raise Unsupported("no two rows have an answer")
+    choices = [
+        search.data(search.repeated(ranked[i:], 4)) for i in range(0, min(len(ranked), 16), 2)
+    ]
+    answers = [(data, data.outcome(compute((0, 1)))) for data in choices]
+    # Rows that count for nothing, such as empty text, would leave nothing to overflow.
+    live = [
+        (d, sum(x != 0 for x in numbers(a).values()))
+        for d, a in answers
+        if not isinstance(a, Raised)
+    ]
+    if not live:
+        raise Unsupported("no two rows have an answer")
+    return max(live, key=lambda choice: choice[1])[0]
 
 
 def _doubled_answers(search: Search, data: DataSet, base: Plan) -> tuple[list[Any], list[Any]]:

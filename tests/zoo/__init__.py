@@ -1,6 +1,15 @@
 """Combiners with known verdicts. Each faulty one subclasses its correct twin."""
 
-from . import collections_, large, metrics, moments, rounding
+from . import collections_, domains, large, metrics, moments, rounding
 from .registry import CORRECT, FAULTY
 
-__all__ = ["CORRECT", "FAULTY", "collections_", "large", "metrics", "moments", "rounding"]
+__all__ = [
+    "CORRECT",
+    "FAULTY",
+    "collections_",
+    "domains",
+    "large",
+    "metrics",
+    "moments",
+    "rounding",
+]
