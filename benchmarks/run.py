@@ -8,6 +8,7 @@ data: time and memory as `data` grows; imports: the cost of importing the packag
 """
 
 import argparse
+import compileall
 import contextlib
 import io
 import subprocess
@@ -194,8 +195,11 @@ def data(seeds):
 def imports(seeds):
     code = (
         "import time, hypothesis, numpy; start = time.perf_counter()\n"
-        "import combiner_check, combiner_check.strategies; print(time.perf_counter() - start)"
+        "from combiner_check import CombinerTestCase, check, strategies\n"
+        "print(time.perf_counter() - start)"
     )
+    compileall.compile_dir(HERE.parent / "combiner_check", quiet=1)  # as pip does
+    compileall.compile_dir(HERE.parent / "strategies", quiet=1)
     seconds = median(float(in_new_interpreter(code)) for _ in range(9))
     print(f"Importing costs {seconds * 1000:.0f} ms more than Hypothesis and NumPy")
 

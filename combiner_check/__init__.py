@@ -1,22 +1,26 @@
 """Find the sharding, order or round trip that changes a combiner's answer."""
 
-from . import batches, compare, valid
-from .adapters import (
-    from_beam,
-    from_datafusion,
-    from_functions,
-    from_keras_layer,
-    from_object,
-    from_torchmetrics,
-)
-from .batches import ArrayLike
-from .errors import LawViolation, UsageError
-from .parametrize import parametrize_laws
-from .plan import Plan
-from .protocol import Contract
-from .report import Failure, Report, Verdict
-from .runner import audit, check
-from .testcase import CombinerTestCase
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from . import batches, compare, strategies, valid
+    from .adapters import (
+        from_beam,
+        from_datafusion,
+        from_functions,
+        from_keras_layer,
+        from_object,
+        from_torchmetrics,
+    )
+    from .batches import ArrayLike
+    from .errors import LawViolation, UsageError
+    from .parametrize import parametrize_laws
+    from .plan import Plan
+    from .protocol import Contract
+    from .report import Failure, Report, Verdict
+    from .runner import audit, check
+    from .testcase import CombinerTestCase
 
 __all__ = [
     "ArrayLike",
@@ -39,5 +43,32 @@ __all__ = [
     "from_object",
     "from_torchmetrics",
     "parametrize_laws",
+    "strategies",
     "valid",
 ]
+
+_HOMES = (
+    "errors",
+    "plan",
+    "batches",
+    "protocol",
+    "report",
+    "adapters",
+    "runner",
+    "testcase",
+    "parametrize",
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Import on first use, so that a worker or a reproduction loads only what it needs."""
+        if name in ("batches", "compare", "strategies", "valid"):
+            return import_module(f".{name}", __name__)
+        for home in _HOMES if name in __all__ else ():
+            if found := vars(import_module(f".{home}", __name__)).get(name):
+                return globals().setdefault(name, found)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

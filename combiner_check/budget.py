@@ -13,7 +13,7 @@ from .plan import Plan
 
 LADDER = tuple(2**power + 1 for power in range(1, 13))
 MOST_LINES = 600_000
-MOST_BYTES = 32 * 2**20
+MOST_BYTES = 16 * 2**20
 _PROBES = (16, 32, 64)
 
 

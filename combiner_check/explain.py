@@ -57,12 +57,6 @@ def failure(
     )
 
 
-def unexpected_pass(subject: str, law: Law, why: str) -> Failure:
-    reason = f"it is marked xfail ({why}), but it holds"
-    message = f"{subject} passes `{law.name}` unexpectedly: {reason}. Take it out of xfail."
-    return Failure(law=law.name, reason=reason, message=printable(message))
-
-
 def _reason(law: Law, breach: Breach) -> str:
     if isinstance(breach.actual, Raised):
         return f"one plan raised {breach.actual!r}"

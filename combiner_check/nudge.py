@@ -46,48 +46,51 @@ class Numbers:
     def __init__(self, rows: Sequence[Any], known: dict[Field, int]) -> None:
         """`known` numbers the fields, and gains any new ones."""
         self.rows = rows
+        # Scalars gather in lists, and arrays go in whole.
+        chunks: list[tuple[Any, Any]] = []
         values: list[float] = []
         fields: list[int] = []
+        in_chunks = 0
 
         def collect(value: Any, field: Field) -> None:
-            if isinstance(value, np.ndarray):
-                values.extend(value.ravel().tolist())
-                if value.size > _WIDEST_RECORD:
-                    fields.extend([known.setdefault(field, len(known))] * value.size)
-                else:
-                    fields.extend(
-                        known.setdefault((*field, i), len(known)) for i in range(value.size)
-                    )
-            else:
-                values.append(
-                    value if not abs(value) > 1.7e308 or isinstance(value, float) else np.nan
-                )
+            nonlocal values, fields, in_chunks
+            if not isinstance(value, np.ndarray):
+                too_large = isinstance(value, int) and value.bit_length() > 1023
+                values.append(np.nan if too_large else value)
                 fields.append(known.setdefault(field, len(known)))
+            elif value.size <= _WIDEST_RECORD:
+                values.extend(value.ravel().tolist())
+                fields.extend(known.setdefault((*field, i), len(known)) for i in range(value.size))
+            else:
+                same = np.broadcast_to(known.setdefault(field, len(known)), value.size)
+                chunks.extend([(values, fields), (value.ravel(), same)])
+                in_chunks += len(values) + value.size
+                values, fields = [], []
 
         # Where each row's numbers end.
         self.ends = []
         for row in rows:
             _map_numbers(row, collect, ())
-            self.ends.append(len(values))
-        self.values = np.array(values, dtype=float)
-        self.fields = np.array(fields, dtype=np.intp)
+            self.ends.append(in_chunks + len(values))
+        chunks.append((values, fields))
+        self.values = np.concatenate([np.asarray(chunk, float) for chunk, _ in chunks])
+        self.fields = np.concatenate([np.asarray(chunk, np.int32) for _, chunk in chunks])
 
     def rows_with(self, values: Any, keep_integers: bool = False) -> list[Any]:
         """The rows with these numbers. An integer that moves becomes a float, unless kept."""
-        moved = ((values != self.values) & ~np.isnan(self.values)).tolist()
-        new = values.tolist()
+        moved = (values != self.values) & ~np.isnan(self.values)
         at = 0
 
         def put(old: Any, field: Field) -> Any:
             nonlocal at
             start, at = at, at + (old.size if isinstance(old, np.ndarray) else 1)
-            if not any(moved[start:at]):
+            if not isinstance(old, np.ndarray):
+                kind = type(old) if isinstance(old, float | np.floating) or keep_integers else float
+                return kind(values[start]) if moved[start] else old
+            if not moved[start:at].any():
                 return old
-            if isinstance(old, np.ndarray):
-                kept = old.dtype.kind == "f" or keep_integers
-                return values[start:at].reshape(old.shape).astype(old.dtype if kept else float)
-            kept = isinstance(old, float | np.floating) or keep_integers
-            return type(old)(new[start]) if kept else new[start]
+            kept = old.dtype.kind == "f" or keep_integers
+            return values[start:at].reshape(old.shape).astype(old.dtype if kept else float)
 
         return [_map_numbers(row, put, ()) for row in self.rows]
 

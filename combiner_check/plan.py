@@ -119,6 +119,8 @@ def features(plan: Plan) -> set[str]:
         found |= {"merge", "nest", "after merge"}
     if plan.step == "merge" and "read" in below:
         found.add("merge after read")
+    if plan.step == "merge" and plan.inputs[0].step == "hold":
+        found.add("merge into held")
     if "merge" in below and plan.step != "back":
         found.add("after merge")
         if plan.step == "merge":

@@ -33,7 +33,10 @@ class Pool:
         self._runs: dict[Any, int] = {}
         self._source = self._from_strategy() if options.data is None else self._from_data()
         wanted = _ROWS_AN_EXAMPLE * max(examples, 20)
-        while wanted > 0 and (count := self._draw(wanted)):
+        wanted -= self._draw(20)
+        if self._drawn and options.data is None:
+            wanted = min(wanted, max(examples, self.affordable() * wanted // 1000))
+        while self._drawn and wanted > 0 and (count := self._draw(wanted)):
             wanted -= count
         if not self._drawn:
             raise UsageError(
@@ -51,17 +54,17 @@ class Pool:
         """The first `count` distinct rows, or as many as the source and the budget give."""
         while len(self._drawn) < count:
             before = len(self._drawn)
-            tried = self._draw(1000)
+            tried = self._draw(min(max(2 * (count - before), 100), 1000))
             if len(self._drawn) - before <= tried // 20:  # the domain is nearly used up
                 self._source = iter(())
                 break
         return self._drawn[:count]
 
     def affordable(self) -> int:
-        """How many distinct rows `scale` may ask for: wide rows are slow to draw."""
+        """The most distinct rows to ask for: wide rows are slow to draw."""
         if self.options.data is not None:
             return len(self.options.data)
-        sample = self.rows[:20]
+        sample = self._drawn[:20]
         return int(_MOST_NUMBERS * len(sample) / sum(map(_drawing_cost, sample)))
 
     def run_that_drew(self, row: Any) -> int | None:
@@ -133,19 +136,19 @@ class Pool:
                 chosen = [*chosen[:3], *self._alike(2 + length // 2, random)]
                 random.shuffle(chosen)
             if random.random() < 0.3:  # a shard that is all negative, all NaN or all one key
-                chosen.sort(key=self._field_key(random), reverse=random.random() < 0.5)
+                chosen.sort(key=self.field_key(random), reverse=random.random() < 0.5)
             yield self.unique(chosen)
 
     def extremes(self, random: Random) -> list[Any]:
         """The rows at both ends of a field, some way in from them, and the simplest."""
         sample = self.rows[:: 1 + len(self.rows) // 150]
-        ranked = sorted(sample, key=self._field_key(random))
+        ranked = sorted(sample, key=self.field_key(random))
         places = (0, -1, len(ranked) // 20, -1 - len(ranked) // 20)
         return [*(ranked[place] for place in places), *self.simplest[:2]]
 
     def _alike(self, length: int, random: Random) -> list[Any]:
         """Different rows that share a field, or else are neighbours in it."""
-        key = self._field_key(random)
+        key = self.field_key(random)
         sample = random.sample(self.rows, min(len(self.rows), 120))
         ranked = sorted(((key(row), i) for i, row in enumerate(sample)))
         ties = [i for i in range(len(ranked) - 1) if ranked[i][0] == ranked[i + 1][0]]
@@ -155,13 +158,14 @@ class Pool:
         random.shuffle(chosen)
         return chosen
 
-    def _field_key(self, random: Random) -> Callable[[Any], Any]:
+    def field_key(self, random: Random) -> Callable[[Any], Any]:
+        """A sort key on one field of the rows, chosen at random."""
         place = random.random()
 
         def key(row: Any) -> Any:
-            parts = list(row.values()) if isinstance(row, Mapping) else row
-            if isinstance(parts, tuple | list | np.ndarray) and len(parts):
-                return sort_key(parts[int(place * len(parts))])
+            while (isinstance(row, Mapping | tuple | list) or getattr(row, "ndim", 0)) and len(row):
+                parts = list(row.values()) if isinstance(row, Mapping) else row
+                row = parts[int(place * len(parts))]
             return sort_key(row)
 
         return key
@@ -180,4 +184,4 @@ def complexity(row: Any) -> float:
 
 def _drawing_cost(row: Any) -> float:
     # Hypothesis fills most of a large array with one value.
-    return min(size(row), 16 if isinstance(row, np.ndarray) else 1000) or 1
+    return min(size(row), 64 if isinstance(row, np.ndarray) else 1000) or 1

@@ -52,6 +52,12 @@ class Failure:
         return self.message
 
 
+def unexpected_pass(subject: str, law: str, why: str) -> Failure:
+    reason = f"it is marked xfail ({why}), but it holds"
+    message = f"{subject} passes `{law}` unexpectedly: {reason}. Take it out of xfail."
+    return Failure(law=law, reason=reason, message=printable(message))
+
+
 @dataclass(frozen=True)
 class Report:
     subject: str

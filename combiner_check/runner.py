@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from . import baselines, explain
+from . import baselines
 from .adapters import as_reference, as_subject
 from .batches import Builder, as_builder
 from .data import Columns, Frames, Sliced, Table
@@ -26,9 +26,8 @@ from .plan import Plan, features
 from .pool import Pool
 from .protocol import Subject
 from .remote import Remote
-from .report import Failure, Report, Verdict
+from .report import Failure, Report, Verdict, unexpected_pass
 from .search import Scene, Search
-from .shrink import shrink
 
 # An expected failure must not come and go with the seed.
 _XFAIL_SEED = 0
@@ -144,6 +143,8 @@ class Audit:
             lacks["shuffle"] = "ordered=True"
         if not contract.empty_batches:
             lacks["empty"] = "the contract rules out empty batches"
+        if contract.merge_consumes != "none":
+            lacks["merge into held"] = "the contract lets merge consume its first argument"
         if contract.extract_consumes:
             lacks["read"] = "the contract lets extract consume"
         return lacks
@@ -204,7 +205,7 @@ class Audit:
         elif not judged:
             return Verdict("skipped", "no plan could be judged")
         elif expected is not None:
-            self._failures[law.name] = explain.unexpected_pass(self.subject.name, law, expected)
+            self._failures[law.name] = unexpected_pass(self.subject.name, law.name, expected)
         else:
             self.saved.forget(law.name)
             return Verdict("passed", "; ".join(scene.reached), judged)
@@ -250,6 +251,9 @@ class Audit:
             yield False, trial
 
     def _failure(self, law: Law, scene: Scene, breach: Breach, replayed: bool) -> Failure:
+        from . import explain  # a check that passes never pays for these imports
+        from .shrink import shrink
+
         def permitted(plan: Plan) -> bool:
             return features(plan).isdisjoint(scene.banned)
 

@@ -12,7 +12,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import baselines, drawing
 from .judge import Breach, Trial
@@ -21,7 +21,9 @@ from .plan import Plan
 from .protocol import Subject
 from .render import brief
 from .search import Search
-from .shrink import Recipe
+
+if TYPE_CHECKING:
+    from .shrink import Recipe
 
 VERSION = 1
 

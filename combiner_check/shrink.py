@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .drawing import Draw
 
 _MOST_DRAWN_ROWS = 8
-# The plan and the rows each get this much work: one unit a call to the combiner, and one per 20 rows.
+# The plan and the rows each get this much work: a unit for each call, and for each 20 rows.
 _MOST_WORK = 40_000
 # Measuring rounding runs both sides about this many times.
 _MEASURING = 50
@@ -154,10 +154,12 @@ def _work(plan: Plan) -> float:
 
 
 def _is_whole(plan: Plan) -> bool:
-    """Whether a cut-down plan still makes sense: each `back` has something to go back to."""
+    """Whether a cut-down plan still makes sense, and asks nothing that no law does."""
     for node in plan.nodes():
         if node.step == "back" and not any(inner.step == "hold" for inner in node.nodes()):
             return False
+        if node.step == "compute" and node.inputs and node.inputs[0].step == "hold":
+            return node.inputs[0].inputs[0].step == "lend"  # compute may reuse its accumulator
         if node.step == "away":
             there = node.inputs[0]
             if there.step not in ("compute", "merge", "read") or there.is_empty_shard():

@@ -258,5 +258,5 @@ def test_wrong_use(make, said):
 
 def test_no_framework_is_imported_until_it_is_used():
     heavy = "{'hypothesis', 'tensorflow', 'torch', 'pandas', 'pyarrow', 'rich', 'pytest'}"
-    code = f"import sys, combiner_check; print({heavy} & set(sys.modules))"
+    code = f"import sys; from combiner_check import CombinerTestCase; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

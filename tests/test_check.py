@@ -122,6 +122,12 @@ def test_the_contract_can_allow_less():
     assert audit(Mean(), contract=strict, **FLOATS).ok
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_shrinking_stays_within_the_contract(seed):
+    (failure,) = audit(bags.MergeAdoptsAList(), seed=seed, laws="isolation", **FLOATS).failures
+    assert run_plan(bags.Median(), failure.plan, batch=list) == failure.expected
+
+
 def test_compare_by_field():
     biased = moments.SlightlyBiasedMerge()
     assert audit(biased, rows=st.floats(1, 2), batch=list, compare={"mean": compare.close(1e-4)}).ok

@@ -14,7 +14,7 @@ from ..arrange import in_turn, merged
 from ..baselines import doubled_last, merged_from_right, unsharded
 from ..budget import LADDER
 from ..errors import LeftOut, Unsupported
-from ..gaps import numbers, sort_key
+from ..gaps import numbers
 from ..interpreter import DataSet, Raised, Run
 from ..judge import Focus, Trial
 from ..plan import Plan, compute, double, merge, ship
@@ -94,7 +94,7 @@ def _ladder(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
     if search.options.unique_by:
         rungs = [n for n in rungs if n + _small_shard(n) <= len(rows)]
     top, why = 0, search.reach.why
-    ranked = sorted(rows, key=sort_key)
+    ranked = sorted(rows, key=search.pool.field_key(scene.random))
     for turn, rung in enumerate(rungs):
         few = _small_shard(rung)
         count = rung + few
