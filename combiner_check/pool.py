@@ -163,12 +163,17 @@ class Pool:
         place = random.random()
 
         def key(row: Any) -> Any:
-            while (isinstance(row, Mapping | tuple | list) or getattr(row, "ndim", 0)) and len(row):
+            while _has_parts(row):
                 parts = list(row.values()) if isinstance(row, Mapping) else row
                 row = parts[int(place * len(parts))]
             return sort_key(row)
 
         return key
+
+
+def _has_parts(row: Any) -> bool:
+    is_array = isinstance(row, np.ndarray) and row.ndim > 0
+    return (is_array or isinstance(row, Mapping | tuple | list)) and len(row) > 0
 
 
 def complexity(row: Any) -> float:

@@ -230,7 +230,9 @@ def test_keras_state_outside_variables_is_not_hidden_by_reuse():
 
 def test_a_keras_metric_that_builds_late_is_built_before_a_merge():
     rows = label_pairs(2).map(lambda pair: tuple(np.eye(2)[list(pair)]))
-    report = audit(keras.metrics.F1Score, rows=rows, laws=["empty", "serialization", "reset"])
+    report = audit(
+        keras.metrics.F1Score, rows=rows, laws=["empty", "serialization", "isolation", "reset"]
+    )
     assert {verdict.status for verdict in report.verdicts.values()} == {"passed"}, report
 
 
@@ -258,5 +260,5 @@ def test_wrong_use(make, said):
 
 def test_no_framework_is_imported_until_it_is_used():
     heavy = "{'hypothesis', 'tensorflow', 'torch', 'pandas', 'pyarrow', 'rich', 'pytest'}"
-    code = f"import sys; from combiner_check import CombinerTestCase; print({heavy} & set(sys.modules))"
+    code = f"import sys, combiner_check.testcase; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -130,6 +130,9 @@ class KerasMetric(_AnyKeras):
             self.lacks = self.lacks | dict.fromkeys(("nest", "after merge"), why)
 
     def merge(self, accumulators: list[Any], way: int) -> Any:
+        if len(accumulators[0].variables) < max(len(each.variables) for each in accumulators):
+            # The receiver is not built yet, and no other replica may be changed in its place.
+            accumulators = [self.replicas.holding(each.values()) for each in accumulators]
         with self.glue("combine the variables of its replicas"):
             return combined(accumulators)
 

@@ -238,7 +238,9 @@ def _trends(
         series = [table.get(path, math.nan) for table in tables]
         if not 0 < abs(first) < 1e150:
             continue
-        for growth, verb in ((1, "held still"), (2, "doubled")):
+        # A sample or a sketch may hold still by chance, and then move within its bound.
+        compared = any(path.startswith(part) for part, _, _ in search.standard.rules(answers[0]))
+        for growth, verb in ((2, "doubled"), (1, "held still"))[: 1 + compared]:
             early = pairwise(series[: _TREND + 1])
             if not all(
                 abs(after - growth * before) <= 1e-5 * abs(after) for before, after in early
