@@ -148,9 +148,10 @@ def _doubling(scene: Scene) -> Iterator[Trial]:
     if callable(search.options.valid):
         scene.reached.append(f"counts up to 2**{most + 1}, for trends alone")
         return
-    for times in sorted({min(times, most - 1) for times in (8, 16, 24, 30)} - {-1, 0}):
+    # At 2**24 rows, float32 can add two more at once but not one at a time.
+    for times in sorted({min(times, most - 1) for times in (8, 16, 23, 24, 30)} - {-1, 0}):
         yield Trial(data, merge(merge(double(base, times), c), d), merged_from_right)
-        if scene.allows("shuffle") and times != 24:
+        if scene.allows("shuffle") and times not in (23, 24):
             yield Trial(data, merge(double(a, times), double(b, times)), doubled_last)
     scene.reached.append(f"counts up to 2**{most + 1}")
     counts = (x for x in state if getattr(x, "dtype", None) == np.float32)

@@ -1,0 +1,123 @@
+"""For each thing that a law does, a fault that it catches or a false alarm that it avoids."""
+
+import statistics
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+
+from combiner_check import audit, from_object
+from combiner_check.strategies import floats, integers
+from zoo import CORRECT, FAULTY, large, moments
+from zoo.registry import Batched
+
+ZOO = {str(entry): entry for entry in (*CORRECT, *FAULTY)}
+QUICK = settings(max_examples=40)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "MergeLosesTheBinWidth",
+        "MergeForgetsTheDecay",
+        "LatestIsWhateverCameLast",
+        "TwoEmptiesDivideByZero",
+        "EmptyDoesNotSurviveTheWire",
+        "WireForgetsTheBuffer",
+        "RestoreTakesMeanForTotal",
+        "RestoredStateIsFrozen",
+        "TotalsOnTheCombiner",
+        "MergesIntoTheLast",
+        "MergeAdoptsAList",
+        "CacheSurvivesAMerge",
+        "AdoptsTheCallersList",
+        "ForgetsTheAbsoluteValue",
+        "DoublingAListRepeatsIt",
+        "LearnsItsShapeFromInput",
+        "KmerSketchOnBuiltinHash",
+        "NinthArgumentIsLost",
+        "DenseReceiverDropsSparse",
+        "SparseReceiverIsReplaced",
+        "DenseWireKeepsOneWord",
+        "CountIn32Bits",
+        "CountInSinglePrecision",
+        "WireCountIn16Bits",
+        "ProductOfCountsOverflows",
+        "SumsOfSquaresOnTimestamps",
+        "SumsOfSquaresOnWholeTimestamps",
+        "WireKeepsTheSampleValidButNotTheSame",
+    ],
+)
+def test_the_law_alone_catches(name):
+    entry = ZOO[name]
+    options = {"laws": entry.laws[:1], "seed": 0, "settings": QUICK, **entry.options}
+    assert not audit(entry.cls(), **options).ok
+    assert audit(entry.twin(), **options).verdicts[entry.laws[0]].status == "passed"
+
+
+@pytest.mark.parametrize(
+    "name", ["Checksum", "CappedCount", "Product", "Median", "Deviation", "HalfMean"]
+)
+def test_no_law_objects_to(name):
+    report = audit(ZOO[name].cls(), seed=0, settings=QUICK, **ZOO[name].options)
+    assert report.ok
+    assert report.verdicts["scale"].status == "passed"
+
+
+def test_a_fault_that_needs_two_kinds_of_step_is_left_to_mixed():
+    class RestoredStatesDoNotShip(moments.Mean):
+        def restore(self, output):
+            return tuple(super().restore(output))
+
+        def serialize(self, acc):
+            return super().serialize(acc.copy())
+
+    report = audit(RestoredStatesDoNotShip(), rows=floats(), batch=list, seed=0)
+    assert [failure.law for failure in report.failures] == ["mixed"]
+
+
+def test_reset():
+    class Bag(list):
+        def keep_one(self):
+            del self[1:]
+
+    options = {"rows": integers(), "laws": "reset", "settings": QUICK}
+    assert audit(from_object(Bag, "append", "extend", sum, reset="clear"), **options).ok
+    assert not audit(from_object(Bag, "append", "extend", sum, reset="keep_one"), **options).ok
+
+
+def test_a_hash_that_only_counts_is_caught_by_one_row_in_two_processes():
+    rows = st.uuids().map(str)
+    assert not audit(large.BloomFilterOnBuiltinHash(), rows=rows, laws="process", seed=0).ok
+
+
+def test_cancellation_in_a_few_rows_of_a_wide_range_needs_a_reference():
+    class NaiveVariance(large.SumsOfSquares, Batched):
+        pass
+
+    # The one row at zero means that the pool as a whole shares no offset.
+    data = [0.0, *(1e9 + i / 7 for i in range(140))]
+    options = {"data": data, "laws": "stability", "seed": 1}
+    report = audit(NaiveVariance(), **options)
+    assert report.ok
+    assert "mostly rounding" in report.notes[0]
+    assert not audit(NaiveVariance(), reference=statistics.pvariance, **options).ok
+
+
+@pytest.mark.parametrize("law", ["sharding", "order", "serialization", "reference"])
+def test_the_whole_of_data_goes_through(law):
+    class WrongWhenLarge(moments.Mean):
+        def of(self, batch):
+            large = len(batch) > 3000 and (law != "order" or batch[0] > batch[-1])
+            return [len(batch) + (large and law != "serialization"), float(np.sum(batch))]
+
+        def serialize(self, acc):
+            return super().serialize([min(acc[0], 3000), acc[1]])
+
+    reference = lambda rows: {"count": len(rows), "mean": np.mean(rows)}  # noqa: E731
+    quiet = settings(QUICK, phases=["generate"])
+    report = audit(
+        WrongWhenLarge(), data=np.arange(3001.0), reference=reference, laws=law, settings=quiet
+    )
+    assert [failure.law for failure in report.failures] == [law]
