@@ -128,7 +128,8 @@ def _check(
         try:
             return _search(combiner, options, seconds, advance)
         except UsageError as error:
-            raise UsageError(f"{target.name}: {error}") from error
+            named = str(error).startswith(target.name)
+            raise UsageError(str(error) if named else f"{target.name}: {error}") from error
         except Exception as error:  # from the user's setup or teardown
             raise UsageError(f"{target.name} could not be checked: {summary(error)}") from error
 

@@ -217,7 +217,8 @@ def _run(
     def test(value: Any) -> None:
         body(value)
 
-    run: Any = hypothesis.given(strategy)(test)
+    given: Any = hypothesis.given(strategy)
+    run = given(test)
     if seed is not None:
         run = hypothesis.seed(seed)(run)
     defaults: dict[str, Any] = {"database": None, "derandomize": False, "phases": [Phase.generate]}

@@ -64,9 +64,10 @@ def as_subject(combiner: Any) -> Subject:
     try:
         made = combiner()
     except Exception as error:
+        name = getattr(combiner, "__name__", brief(combiner))
         raise UsageError(
-            f"{getattr(combiner, '__name__', brief(combiner))}() raised {summary(error)}. Pass a "
-            "combiner, or a factory that takes no arguments, such as lambda: Metric(num_classes=3)."
+            f"{name}() raised {summary(error)}. Pass a combiner that is already made, or a "
+            f"factory that takes no arguments, such as lambda: {name}(...)."
         ) from error
     if adapter := _adapter_for(made):
         if made is combiner():
