@@ -24,6 +24,7 @@ TARGETS = {
     "baselines.py": LAWS,
     "laws/small.py": LAWS,
     "laws/scale.py": LAWS,
+    "laws/doubling.py": LAWS,
     "laws/stability.py": LAWS,
 }
 OPPOSITES = {

@@ -44,6 +44,7 @@ SAME = [
     (ArrayLike([1, 2]), (1, 2)),
     (Decimal(1) / 3 * 3, Decimal(1)),
     (NOON, NOON + timedelta(microseconds=1)),
+    (datetime(9000, 1, 1), datetime(9000, 1, 1, microsecond=100)),  # a float's step, that far out
     (pd.Series({"a": 1, "b": 2}), pd.Series({"b": 2, "a": 1})),
     (pd.DataFrame({"t": [pd.NaT, NOON]}), pd.DataFrame({"t": [pd.NaT, NOON]})),
     (tf.Variable([1.0]), torch.tensor([1.0], requires_grad=True)),
@@ -57,6 +58,10 @@ DIFFERENT = [
     (np.inf, 1e308, "got inf"),
     (np.array([np.inf]), np.array([-np.inf]), "at [0]"),
     (NAN, 0.0, "got nan"),
+    (np.array([1 + 1j]), np.array([1 + 2j]), "at [0]"),
+    ({1, 2}, [1, 2], "got {1, 2}"),
+    ({1.5: 0, 2.5: 0}, {1.5: 0, "2.5": 0}, "missing key '2.5', unexpected key 2.5"),
+    ({NAN: 0, 1.0: 1}, {float("nan"): 0, 1: 2}, "at [1]: got 1, expected 2"),
     (2**60, 2**60 + 1, "got 1152921504606846976"),
     (np.array([2**60]), np.array([2**60 + 1]), "at [0]"),
     ([1, 2], [1, 2, 3], "got 2 items, expected 3"),

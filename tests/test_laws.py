@@ -87,6 +87,44 @@ def test_reset():
     assert not audit(from_object(Bag, "append", "extend", sum, reset="keep_one"), **options).ok
 
 
+def test_reset_is_judged_by_later_work_as_well():
+    class Offset(list):
+        hidden = 0
+
+        def forget(self):
+            self.hidden = sum(self)
+            self.clear()
+
+        def total(self):
+            return sum(self) + self.hidden * bool(self)
+
+    subject = from_object(Offset, "append", "extend", "total", reset="forget")
+    verdict = audit(subject, data=[1, 2, 3], laws="reset", seed=0).verdicts["reset"]
+    assert (verdict.status, verdict.plans) == ("failed", 1)
+
+
+def test_valid_alone_can_fail_reference():
+    options = {"rows": floats(), "laws": "reference", "settings": QUICK}
+    assert not audit(moments.Mean(), valid=lambda rows, out: out["count"] < 3, **options).ok
+
+
+def test_an_unsigned_count_that_wraps_to_zero_is_no_cap():
+    class Wraps(moments.Mean):
+        def of(self, batch):
+            return [np.uint32(len(batch)), np.sum(batch)]
+
+        def extract(self, acc):
+            return acc[1] / acc[0]
+
+    assert not audit(Wraps(), data=[1.0, 2.0, 3.0], laws="scale", settings=QUICK).ok
+
+
+def test_a_float32_note_needs_a_float32_count():
+    options = {"rows": floats(), "laws": "scale", "settings": QUICK, "seed": 0}
+    assert "2**24" in audit(ZOO["SingleMean"].cls(), **options).notes[0]
+    assert not audit(moments.Mean(), **options).notes
+
+
 def test_a_hash_that_only_counts_is_caught_by_one_row_in_two_processes():
     rows = st.uuids().map(str)
     assert not audit(large.BloomFilterOnBuiltinHash(), rows=rows, laws="process", seed=0).ok
@@ -103,6 +141,9 @@ def test_cancellation_in_a_few_rows_of_a_wide_range_needs_a_reference():
     assert report.ok
     assert "mostly rounding" in report.notes[0]
     assert not audit(NaiveVariance(), reference=statistics.pvariance, **options).ok
+    # A reference that is just as noisy is no evidence.
+    noisy = lambda rows: statistics.fmean(x * x for x in rows) - statistics.fmean(rows) ** 2  # noqa: E731
+    assert audit(NaiveVariance(), reference=noisy, **options).ok
 
 
 @pytest.mark.parametrize("law", ["sharding", "order", "serialization", "reference"])

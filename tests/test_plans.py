@@ -1,6 +1,7 @@
 """A spy proves that each promised kind of plan really runs."""
 
 import functools
+from collections import Counter
 
 import pytest
 from hypothesis import strategies as st
@@ -102,6 +103,11 @@ def test_order_moves_both_rows_and_shards():
         assert tuple(sorted(rows)) in wholes
 
 
+def test_a_whole_state_is_read_straight_after_one_round_trip_and_after_two():
+    roots = Counter(map(shape, histories("serialization")))
+    assert min(roots["ship(compute)"], roots["ship(ship(compute))"]) >= 20
+
+
 def test_mixed_puts_the_steps_of_several_laws_in_one_plan():
     steps = ("empty", "ship", "restore", "merge")
     assert any(all(step in each for step in steps) for each in shapes("mixed"))
@@ -156,6 +162,21 @@ def test_scale_climbs_the_ladder_on_distinct_rows_and_merges_wide():
     assert {9, 17, 33, 65} <= spy.widths
     assert max(spy.distinct) > 4096
     assert all(any(n < size <= 2 * n for size in spy.distinct) for n in (64, 256, 1024))
+
+
+def test_with_unique_by_the_ladder_never_repeats_a_row():
+    class Strict(Sizes):
+        def compute(self, batch, accumulator=None):
+            assert len(set(batch)) == len(batch)
+            return super().compute(batch, accumulator)
+
+    report = audit(Strict(), data=range(130), unique_by=int, batch=list, laws=["scale"], seed=0)
+    assert report.verdicts["scale"].reason == "up to 65 rows a shard"
+
+
+def test_order_still_runs_where_nothing_may_merge():
+    options = {"rows": st.integers(), "batch": list, "laws": "order", "skip": {"sharding": "no"}}
+    assert audit(Spy(), seed=0, **options).verdicts["order"].plans > 80
 
 
 def test_one_selected_law_runs_only_what_it_needs():

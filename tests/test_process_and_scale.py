@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from combiner_check import audit, from_object, odds, valid, worker
 from combiner_check.strategies import floats, integers, tokens
-from zoo import large, rounding
+from zoo import large
 from zoo.moments import Mean
 
 PROCESS = {"rows": floats(), "batch": list, "laws": ["process"]}
@@ -132,12 +132,6 @@ def test_a_quadratic_combiner_stops_at_its_budget_and_says_so(combiner, unit):
     assert verdict.status == "passed"
     assert unit in verdict.reason
     assert "4,097" not in verdict.reason
-
-
-def test_a_single_precision_count_behind_a_mean_is_only_a_note():
-    report = audit(rounding.SingleMean(), rows=floats(), laws=["scale"])
-    assert report.ok
-    assert "2**24" in report.notes[0]
 
 
 def test_too_many_misses_are_reported_as_n_of_m():
