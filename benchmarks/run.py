@@ -3,7 +3,8 @@
     python benchmarks/run.py [--seeds N] [--first-seed N] [PART ...]
 
 rivals: faults, false alarms and times on the whole zoo, for ours and both rivals
-zoo: ours alone, for many seeds; interfaces: check, the test base and the command line
+zoo: ours alone, for many seeds; alarms: the same, on the correct combiners only
+interfaces: check, the test base and the command line
 data: time and memory as `data` grows; imports: the cost of importing the package
 """
 
@@ -129,6 +130,14 @@ def zoo(seeds):
     )
 
 
+def alarms(seeds):
+    runs = [(e, n) for n in seeds for e in CORRECT if not audit(e.cls(), seed=n, **e.options).ok]
+    print(
+        f"{len(runs)} false alarms in {len(CORRECT) * len(seeds)} runs",
+        *(f"{e}:{n}" for e, n in runs),
+    )
+
+
 def interfaces(seeds):
     import cases
 
@@ -204,7 +213,7 @@ def imports(seeds):
     print(f"Importing costs {seconds * 1000:.0f} ms more than Hypothesis and NumPy")
 
 
-PARTS = {part.__name__: part for part in (imports, data, interfaces, rivals, zoo)}
+PARTS = {part.__name__: part for part in (imports, data, interfaces, rivals, zoo, alarms)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

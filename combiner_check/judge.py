@@ -275,4 +275,4 @@ def _misses_focus(breach: Breach, focus: Focus) -> bool:
         return True
     expected = numbers(breach.expected)[focus.path] * focus.factor
     actual = numbers(breach.actual).get(focus.path, float("nan"))
-    return not abs(actual - expected) <= focus.rtol * max(abs(actual), abs(expected))
+    return not abs(actual - expected) <= focus.rtol * max(abs(actual), abs(expected)) < float("inf")

@@ -121,7 +121,7 @@ class Noise:
         if not extreme.any():
             return None
         mantissa, exponent = np.frexp(np.nan_to_num(found.values))
-        moderate = mantissa * 2.0 ** (exponent * 8 / np.log2(self.precision.largest))
+        moderate = mantissa * 2.0 ** (exponent / 128)
         return found.rows_with(np.where(extreme, moderate, found.values), keep_integers=True)
 
     def explains(self, data: DataSet, plans: Sides, base: Sides, excess: Excess) -> bool:

@@ -168,7 +168,10 @@ def contents(value: Any, seen: dict[int, Any] | None = None) -> Iterator[Any]:
         if id(value) in seen or isinstance(value, _CODE):
             return
         seen[id(value)] = value
-    value = plain(value) if not isinstance(value, np.generic) else value
+    value = to_numpy(value)
+    if isinstance(value, np.ndarray) and not value.ndim:
+        value = value[()]
+    value = value if isinstance(value, np.generic) else plain(value)  # keeps an integer's width
     if isinstance(value, dict):
         parts: Any = value.values()
     elif isinstance(value, list | tuple | set | frozenset):

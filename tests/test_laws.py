@@ -1,5 +1,6 @@
 """For each thing that a law does, a fault that it catches or a false alarm that it avoids."""
 
+import functools
 import statistics
 
 import numpy as np
@@ -117,6 +118,19 @@ def test_an_unsigned_count_that_wraps_to_zero_is_no_cap():
             return acc[1] / acc[0]
 
     assert not audit(Wraps(), data=[1.0, 2.0, 3.0], laws="scale", settings=QUICK).ok
+
+
+def test_the_limits_of_int64_and_of_pickle_are_no_fault():
+    class Nested(moments.Mean):
+        serialize = deserialize = restore = None
+
+        def join(self, a, b):
+            depth = range(50_000 if a[0] > 2**20 else 1)
+            return [*super().join(a, b), functools.reduce(lambda x, _: (x,), depth)]
+
+    options = {"laws": "scale", "settings": QUICK, "seed": 0}
+    assert audit(moments.Mean(), rows=st.integers(17 * 10**8, 18 * 10**8), **options).ok
+    assert "cannot be pickled" in audit(Nested(), rows=floats(), **options).verdicts["scale"].reason
 
 
 def test_a_float32_note_needs_a_float32_count():

@@ -92,6 +92,7 @@ class Native(Subject):
     def serialize(self, accumulator: Any, way: int) -> Any:
         if self.has_wire:
             return self._optional("serialize", accumulator)
+        self._pickles = False  # it never promised to pickle, so failing to is no fault
         return super().serialize(accumulator, way)
 
     def deserialize(self, payload: Any, way: int) -> Any:

@@ -82,9 +82,9 @@ def _plain_rows(search: Search) -> DataSet:
 
 
 def _doubled_answers(search: Search, data: DataSet, base: Plan) -> tuple[list[Any], list[Any]]:
-    """The answer after each doubling, while the state stays small and its floats in range."""
+    """The answer after each doubling, while the state stays small and its numbers in range."""
     run, answers, state = Run(data), [], []
-    subject, holds = run.subject, search.noise.precision.holds
+    subject = run.subject
     try:
         accumulator = run.accumulator(base)
         first_size = None
@@ -97,8 +97,7 @@ def _doubled_answers(search: Search, data: DataSet, base: Plan) -> tuple[list[An
             )
             answer = run.read(spare)
             parts = list(contents(subject.state(twin)))
-            floats = (x for x in contents([answer, parts]) if isinstance(x, float | np.floating))
-            if not all(holds(float(x)) or not math.isfinite(x) for x in floats):
+            if not all(_in_range(search, part) for part in contents([answer, parts])):
                 break
             answers.append(answer)
             state = parts
@@ -114,6 +113,16 @@ def _doubled_answers(search: Search, data: DataSet, base: Plan) -> tuple[list[An
     if not answers:
         raise Unsupported("its numbers are out of range")
     return answers, state
+
+
+def _in_range(search: Search, part: Any) -> bool:
+    """There is no wider type than these to ask for, so their limits are no fault."""
+    if isinstance(part, np.ndarray) and part.dtype.kind in "iuf":
+        sizes = np.abs(part[part != 0])
+        return not sizes.size or all(_in_range(search, x) for x in (sizes.min(), sizes.max()))
+    if isinstance(part, float | np.floating):
+        return search.noise.precision.holds(float(part)) or not math.isfinite(part)
+    return not isinstance(part, np.integer) or abs(int(part)) < 2**61
 
 
 def _one_doubling_less(plan: Plan) -> Plan:

@@ -92,6 +92,11 @@ class VarianceOfSingles(Variance):
     pass
 
 
+@correct(rows=st.floats(width=32).map(np.float32))
+class VarianceOfAnySingles(Variance):
+    pass
+
+
 @correct(rows=large_offsets())
 class VarianceOfTimestamps(Variance):
     pass
