@@ -140,8 +140,9 @@ def _search(
     """One check, and then more with the following seeds until a law breaks or time is up."""
     start = time.monotonic()
     plans: Counter[str] = Counter()
+    attempt = 0
     while True:
-        with Audit(combiner, options) as audit:
+        with Audit(combiner, options, attempt) as audit:
             laws = audit.options.laws
             for done, law in enumerate(laws):
                 spent = time.monotonic() - start
@@ -154,7 +155,7 @@ def _search(
         if not report.ok or time.monotonic() - start >= seconds:
             return report
         # `data` may have been a generator, so pass on the rows that were read.
-        options = options | {"seed": audit.seed + 1, "data": audit.options.data}
+        attempt, options = attempt + 1, options | {"data": audit.options.data}
 
 
 def _write(file: Path, reports: list[Report]) -> None:

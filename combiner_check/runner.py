@@ -67,7 +67,8 @@ def raise_if_broken(report: Report) -> None:
 class Audit:
     """One combiner's verdicts, each worked out when first asked for. All share one draw."""
 
-    def __init__(self, combiner: Any, options: Mapping[str, Any]) -> None:
+    def __init__(self, combiner: Any, options: Mapping[str, Any], attempt: int = 0) -> None:
+        """Each further `attempt` searches with the next seed."""
         from . import drawing
         from .saved import Saved
 
@@ -81,7 +82,7 @@ class Audit:
                 self.seed, replays = drawing.new_seed(self.settings)
             database = self.settings.database if replays and "reuse" in self.phases else None
             self.saved = Saved(database, self.subject, self.options)
-            self.seed = self.saved.seed(otherwise=self.seed)
+            self.seed = self.saved.seed(otherwise=self.seed) + attempt
             pool = Pool(self.options, self.seed, self.settings.max_examples)
             self.machine = self._machine(self.subject, pool)
             self.machine.reference, second = as_reference(self.options.reference)

@@ -74,7 +74,9 @@ class Worker:
             payload, files = wire.pack((function, args))
         except Exception as error:
             raise Unsupported(f"it cannot be sent to another process ({summary(error)})") from error
-        self.requests.put((payload, files, [str(path) for path in sys.path], os.getcwd(), answer))
+        # Tests change these as they go, and the worker outlives a test.
+        surroundings = list(map(str, sys.path)), os.getcwd(), dict(os.environ)
+        self.requests.put((payload, files, surroundings, answer))
 
     def ask(self, function: Callable[..., Any], *args: Any, seconds: float | None = None) -> Any:
         """Call a function there. What it raises is raised here, with its traceback as a note."""
@@ -161,8 +163,12 @@ def serve() -> None:
 
     threading.Thread(target=until_parent_ends, daemon=True).start()
     while True:
-        payload, files, path, folder, answer = requests.get()
+        payload, files, (path, folder, variables), answer = requests.get()
         sys.path[:] = path
+        variables[_INSIDE] = "1"
+        if variables != os.environ:
+            os.environ.clear()
+            os.environ.update(variables)
         reply = _obey(payload, files, folder)
         if answer:
             pickle.dump(reply, outgoing)

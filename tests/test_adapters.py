@@ -85,6 +85,15 @@ def test_every_adapter_works_in_another_process():
         assert verdict.status == "passed", (twin, verdict)
 
 
+def test_the_other_process_shares_the_default_float_type():
+    torch.set_default_dtype(torch.float64)
+    try:
+        report = audit(e.TorchSum, rows=floats(), laws=["process"])
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert report.verdicts["process"].status == "passed"
+
+
 def shards_that_break(faulty):
     (failure,) = audit(faulty, rows=st.integers(1, 9).map(float), laws=["sharding"]).failures
     assert failure.plan.step == "merge"

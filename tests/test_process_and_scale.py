@@ -63,6 +63,12 @@ def test_one_worker_serves_every_check():
     assert worker.worker().process.pid == first
 
 
+def test_the_worker_follows_the_environment(monkeypatch):
+    worker.elsewhere(os.getpid)
+    monkeypatch.setenv("SET_BY_A_TEST", "yes")
+    assert worker.elsewhere(os.getenv, "SET_BY_A_TEST") == "yes"
+
+
 IN_MAIN = """
     from dataclasses import dataclass
     from combiner_check import audit

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -39,8 +39,12 @@ class _AnyKeras(Metric):
         "deserialize": "{out} = loaded(factory(), {payload}, sample)",
     }
 
+    def __init__(self, factory: Callable[[], Any]) -> None:
+        super().__init__(factory)
+        self.floats = importlib.import_module(self.package).backend.floatx()
+
     def column(self) -> Stack:
-        return Stack(to="tensorflow", floats=sys.modules[self.package].backend.floatx())
+        return Stack(to="tensorflow", floats=self.floats)
 
     def prepare(self, batch: Any) -> None:
         super().prepare(batch)
@@ -68,6 +72,8 @@ class _AnyKeras(Metric):
             )
 
     def setup(self) -> None:
+        # The other process must have the same default float type.
+        importlib.import_module(self.package).backend.set_floatx(self.floats)
         self.replicas = Replicas(self.factory, self.sample)
 
     def teardown(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import inspect
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -89,10 +90,17 @@ class TorchMetric(Metric):
     effort = 0.6
     ways: dict[str, Sequence[str]] = {"ship": ("pickle", "state_dict")}
 
-    def column(self) -> Stack:
+    def __init__(self, factory: Callable[[], Any]) -> None:
+        super().__init__(factory)
+        self.floats = sys.modules["torch"].get_default_dtype()
+
+    def setup(self) -> None:
         import torch
 
-        return Stack(to="torch", floats=str(torch.get_default_dtype()).removeprefix("torch."))
+        torch.set_default_dtype(self.floats)  # for the other process
+
+    def column(self) -> Stack:
+        return Stack(to="torch", floats=str(self.floats).removeprefix("torch."))
 
     def deserialize(self, payload: Any, way: int) -> Any:
         if not way:
