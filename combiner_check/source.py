@@ -211,14 +211,14 @@ class Source:
             raise _NoSource
         try:
             is_lambda = value.__name__ == "<lambda>"
-            text = _lambda_text(value) if is_lambda else textwrap.dedent(inspect.getsource(value))
+            text = _lambda_text(value) if is_lambda else self._definition(value)
             names = set(_global_names(compile(text, "", "exec", dont_inherit=True)))
         except (OSError, TypeError, SyntaxError) as error:
             raise _NoSource from error
         new = is_lambda or self._bind(value.__name__, value)
         if new is None:
             raise _NoSource
-        scope = _scope(value)
+        scope = {"collections": collections} | _scope(value)
         for name in sorted(names - {value.__name__}) if new else ():
             if name not in scope:
                 if not hasattr(builtins, name):
@@ -238,6 +238,13 @@ class Source:
         if new:
             self.definitions.append(text.rstrip())
         return str(value.__name__)
+
+    def _definition(self, value: Any) -> str:
+        made_by_a_call = getattr(value, "__bases__", ()) == (tuple,) and hasattr(value, "_fields")
+        if made_by_a_call and not value.__annotations__:
+            name = value.__name__
+            return f"{name} = {self.module('collections')}.namedtuple({name!r}, {value._fields})"
+        return textwrap.dedent(inspect.getsource(value))
 
     def _instance(self, value: Any) -> str:
         """A call to its constructor, if one can be found that gives the same attributes."""

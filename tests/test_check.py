@@ -6,7 +6,7 @@ import random
 import threading
 import traceback
 import warnings
-from collections import Counter
+from collections import Counter, namedtuple
 
 import numpy as np
 import pytest
@@ -314,6 +314,24 @@ def test_from_functions_and_its_reproduction(python):
     assert python(script=failure.reproduction.replace("offset = 1", "offset = 0")).returncode == 0
     with pytest.raises(UsageError, match="zero must be a factory"):
         from_functions(0, max, max)
+
+
+def test_a_local_class_is_copied_into_its_reproduction(python):
+    State, first = namedtuple("State", "count"), 1
+
+    class Local:
+        def compute(self, batch, accumulator=None):
+            return State(len(batch) + (accumulator.count if accumulator else 0))
+
+        def merge(self, accumulators):
+            return State(sum(each.count for each in accumulators[:first]))
+
+        def extract(self, accumulator):
+            return accumulator
+
+    script = audit(Local(), rows=floats()).failures[0].reproduction
+    assert "AssertionError" in python(script=script).stderr
+    assert python(script=script.replace("first = 1", "first = None")).returncode == 0
 
 
 class Tally:
