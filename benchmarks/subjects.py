@@ -102,6 +102,7 @@ add("keras", [m.SparseCategoricalAccuracy], rows=class_scores.map(lambda row: ro
 one_hot = class_scores.map(lambda row: (np.eye(3)[row[1]], row[0]))
 add("keras", [m.F1Score, m.CategoricalCrossentropy], rows=one_hot)
 add("keras", [keras.layers.Normalization], rows=vectors(1, small))
+add("tf-keras", [tf_keras.layers.Normalization], rows=vectors(1, small))
 add("keras", [keras.layers.StringLookup], rows=st.sampled_from("abcdef"))
 add("keras", [keras.layers.IntegerLookup], rows=st.integers(0, 20))
 

@@ -34,8 +34,10 @@ def adapted(layer: Any, batches: list[Any]) -> Any:
     import tensorflow as tf
 
     spec = tf.TensorSpec([None, *batches[0].shape[1:]], batches[0].dtype)
+    if hasattr(layer, "compile"):  # tf-keras would trace a new graph each time
+        layer.compile(run_eagerly=True)
     if type(layer).__module__.startswith("keras.") and type(layer).__name__ == "Normalization":
-        layer.adapt(batches)
+        layer.adapt(batches)  # it takes a list, which is far quicker
     else:
         layer.adapt(tf.data.Dataset.from_generator(lambda: batches, output_signature=spec))
     return layer
