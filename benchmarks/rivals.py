@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, assume, given, seed, settings
 from hypothesis import strategies as st
 
 # Hypothesis can spend five minutes shrinking a rounding error. Stopping it favours the rival.
-SHRINK_SECONDS = 2
+SHRINK_SECONDS = 1
 
 
 class _GaveUp(BaseException):

@@ -87,7 +87,12 @@ def rivals(seeds):
             runs["Keras base"][key] = timed(
                 keras_base, entry.cls(), options, typed_rows(options, number)
             )
-    print(f"{len(FAULTY)} faulty and {len(CORRECT)} correct combiners, seeds {list(seeds)}")
+        print(f"{len(FAULTY)} faulty and {len(CORRECT)} correct combiners, up to seed {number}")
+        summarize(runs)
+    print(f"Median share of our time inside the combiner: {median(map(share_inside, CORRECT)):.0%}")
+
+
+def summarize(runs):
     print("| | Caught | False alarms | Median rows | To a pass | To a shrunk failure |")
     pair = (runs["ours"], runs["hand-written"])
     # Times are medians over the runs in which ours and the hand-written suite are both right.
@@ -106,7 +111,6 @@ def rivals(seeds):
         f"Over 0.5 times the hand-written suite: {sum(r > 0.5 for r, _ in ratios)} of {len(ratios)}"
     )
     print("Worst:", ", ".join(f"{name} {ratio:.2f}" for ratio, name in ratios[-4:]))
-    print(f"Median share of our time inside the combiner: {median(map(share_inside, CORRECT)):.0%}")
 
 
 def zoo(seeds):
