@@ -145,7 +145,7 @@ class KerasMetric(_AnyKeras):
 
 class TfKerasMetric(_AnyKeras):
     package = "tf_keras"
-    effort = 0.25
+    effort = 0.2
     calls = _AnyKeras.calls | {"merge": "{acc}.merge_state({rest})"}
 
     def merge(self, accumulators: list[Any], way: int) -> Any:
