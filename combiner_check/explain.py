@@ -92,7 +92,7 @@ def _answer(outcome: Any) -> str:
 
 
 def _detail(breach: Breach) -> str:
-    if focus := breach.trial.focus:
+    if (focus := breach.trial.focus) and not breach.error:
         return f"The answer{focus.path} {focus.why}."
     if breach.miss and breach.tally and isinstance(breach.miss[1], Likely):
         misses, tries = breach.tally

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -35,6 +36,8 @@ class Machine:
     forms: Sequence[Builder] = ()
     reference: Callable[[list[Any]], Any] | None = None
     second: Machine | None = None
+    # A copy of the subject that has seen no input, if one can be used without any setup.
+    unused: Subject | None = None
     # Takes one step in another process: (node, payloads, batch) -> payload.
     elsewhere: Callable[[Plan, list[Any], Any], Any] | None = None
 
@@ -47,6 +50,7 @@ class DataSet:
         self.rows = rows
         self.known = known
         self.positions = range(len(rows))
+        self.on_new_subjects = False
         self._shards: dict[int | None, Shards] = {}
         self._whole = NOTHING
 
@@ -77,7 +81,15 @@ class DataSet:
         return self._whole
 
     def with_rows(self, rows: Sequence[Any]) -> DataSet:
-        return DataSet(self.machine, rows, self.known)
+        data = DataSet(self.machine, rows, self.known)
+        data.on_new_subjects = self.on_new_subjects
+        return data
+
+    def for_new_subjects(self) -> DataSet:
+        """The same rows, with each plan run on a combiner that earlier plans have not touched."""
+        data = self.with_rows(self.rows)
+        data.on_new_subjects = True
+        return data
 
 
 class UnbuiltBatch(UsageError):
@@ -90,6 +102,8 @@ class Run:
     def __init__(self, data: DataSet, watch: bool = False) -> None:
         self.data = data
         self.subject = data.machine.subject
+        if data.on_new_subjects and data.machine.unused:
+            self.subject = copy.deepcopy(data.machine.unused)
         # Whether to read the held accumulator as it is held, for a before and after.
         self.watch = watch
         self.readings: list[Any] = []

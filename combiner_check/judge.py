@@ -23,9 +23,10 @@ from .worker import WorkerLost
 
 
 class Focus(NamedTuple):
-    """Judge one number alone: it must be `factor` times the baseline's, within `rtol`."""
+    """Judge one number alone: it must be `factor` times the baseline's, within `rtol`.
+    With no `path`, the plan need only not raise."""
 
-    path: str
+    path: str | None
     factor: int
     rtol: float
     why: str
@@ -271,8 +272,8 @@ def _is_finite(answer: Any) -> bool:
 
 
 def _misses_focus(breach: Breach, focus: Focus) -> bool:
-    if isinstance(breach.actual, Raised):
-        return True
+    if isinstance(breach.actual, Raised) or focus.path is None:
+        return isinstance(breach.actual, Raised)
     expected = numbers(breach.expected)[focus.path] * focus.factor
     actual = numbers(breach.actual).get(focus.path, float("nan"))
     return not abs(actual - expected) <= focus.rtol * max(abs(actual), abs(expected)) < float("inf")

@@ -205,6 +205,7 @@ def reproduction(breach: Breach, search: Search, subjects: Sequence[Subject]) ->
     trial, script = breach.trial, _Script()
     baseline = _Transcript(trial.data, subjects, script)
     setup = baseline.scribe.setup_lines
+    travels = any(node.step == "away" for node in trial.plan.nodes())
     if not (breach.live or breach.miss):
         baseline.side("expected", breach.baseline, breach.expected)
         if trial.against is baselines.held_alone:  # the answer may be a view of the shared state
@@ -212,10 +213,12 @@ def reproduction(breach: Breach, search: Search, subjects: Sequence[Subject]) ->
         script.lines.append("")
         if trial.against is baselines.second_combiner:
             script.lines, setup = [*script.lines, *setup], []
+    if travels:  # each side starts from a combiner that has seen no input
+        script.lines, setup = [*setup, *script.lines, *setup], []
     _Transcript(trial.data, subjects, script, breach.live).side("got", trial.plan, None)
     _assertion(breach, search, script)
-    if travels := any(node.step == "away" for node in trial.plan.nodes()):
-        script.nest(0, "for hash_seed in (11, 12, 13):  # two hashes may agree by chance")
+    if travels:
+        script.nest(0, "for hash_seed in range(11, 21):  # two hashes may agree by chance")
     text = "\n".join([*setup, *script.head, "", *script.lines])
     for module in ("copy", "functools", "pickle"):
         if f"{module}." in text:
@@ -242,6 +245,8 @@ def _assertion(breach: Breach, search: Search, script: _Script) -> None:
             script.add(f"assert misses <= {_most_misses(1 - rule.confidence)}, misses")
             return
         script.add(f"assert {holds}, got")
+    elif trial.focus and trial.focus.path is None:
+        return
     elif focus := trial.focus:
         got, expected = (
             f"{source(compare.numbers)}({x})[{focus.path!r}]" for x in ("got", "expected")

@@ -15,6 +15,7 @@ import numpy as np
 
 from . import baselines
 from .adapters import as_reference, as_subject
+from .adapters.native import Native
 from .batches import Builder, as_builder
 from .data import Columns, Frames, Sliced, Table
 from .errors import LawViolation, LeftOut, Unsupported, UsageError, from_the_caller
@@ -91,6 +92,8 @@ class Audit:
             # Copies from before any law runs: one for the other process, one for reproductions.
             self.remote = self.machine.elsewhere = Remote(self.subject)
             self.pristine = [_copy_of(each) for each in self._subjects()]
+            if isinstance(self.subject, Native) and self.pristine[0] is not self.subject:
+                self.machine.unused = self.pristine[0]
             self.search = self._search(pool)
         self._verdicts: dict[str, Verdict] = {}
         self._failures: dict[str, Failure] = {}

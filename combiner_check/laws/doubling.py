@@ -15,7 +15,7 @@ from ..errors import LeftOut, Unsupported
 from ..gaps import numbers
 from ..interpreter import DataSet, Raised, Run
 from ..judge import Focus, Trial
-from ..plan import Plan, compute, double, merge
+from ..plan import Plan, compute, double, merge, ship
 from ..rounding import SINGLE
 from ..search import Scene, Search
 from ..values import contents
@@ -40,7 +40,8 @@ def huge_counts(scene: Scene) -> Iterator[Trial]:
     most = len(answers) - 1
     if isinstance(answers[-1], Raised):
         if most:
-            yield Trial(data, double(base, most), _one_doubling_less)
+            plan = ship(double(base, most)) if scene.allows("ship") else double(base, most)
+            yield Trial(data, plan, _one_doubling_less, Focus(None, 1, 0, ""))
         return
     yield from _trends(search, data, base, answers, state)
     if callable(search.options.valid):
@@ -126,7 +127,7 @@ def _in_range(search: Search, part: Any) -> bool:
 
 
 def _one_doubling_less(plan: Plan) -> Plan:
-    return plan._replace(way=max(0, plan.way - 1))
+    return plan.rewrite(lambda node: node._replace(way=node.way - (node.step == "double")))
 
 
 def _after_trend(plan: Plan) -> Plan:

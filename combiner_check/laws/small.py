@@ -267,6 +267,12 @@ def reset(scene: Scene) -> Iterator[Trial]:
     blocked_by=(*BASICS, "serialization"),
 )
 def process(scene: Scene) -> Iterator[Trial]:
+    # A hash that depends on the process shows most surely as one row that counts as two.
+    if scene.search.options.unique_by is None:
+        for data in scene.data_sets(0.04):
+            twice = scene.search.data([*data.rows, *data.rows]).for_new_subjects()
+            here, there = twice.positions[: len(data.rows)], twice.positions[len(data.rows) :]
+            yield Trial(twice, merge(compute(here), away(compute(there))), at_home)
     for turn, data in enumerate(scene.data_sets(0.2)):
         *first, last = map(compute, scene.shards(data, most=2))
         plans = [
@@ -275,13 +281,8 @@ def process(scene: Scene) -> Iterator[Trial]:
             away(read(compute(data.positions))),
             compute(last.rows, onto=away(first[0])) if first else away(last),
         ]
-        yield Trial(data, plans[turn % 4 if scene.allows("after merge") else turn % 2 * 2], at_home)
-    # A hash that depends on the process shows most surely as one row that counts as two.
-    if scene.search.options.unique_by is None:
-        for data in scene.data_sets(0.04):
-            twice = scene.search.data([*data.rows, *data.rows])
-            here, there = twice.positions[: len(data.rows)], twice.positions[len(data.rows) :]
-            yield Trial(twice, merge(compute(here), away(compute(there))), at_home)
+        plan = plans[turn % 4 if scene.allows("after merge") else turn % 2 * 2]
+        yield Trial(data.for_new_subjects(), plan, at_home)
 
 
 @law(

@@ -247,12 +247,14 @@ class SumsOfSquares:
 
 @fault("cancellation", "stability")
 class SumsOfSquaresOnTimestamps(SumsOfSquares, VarianceOfTimestamps):
-    pass
+    def extract(self, acc):
+        return {"count": acc[0], "mean": acc[1] / acc[0], "variance": super().extract(acc)}
 
 
 @fault("cancellation", "stability")
 class SumsOfSquaresOnWholeTimestamps(SumsOfSquares, VarianceOfWholeTimestamps):
-    pass
+    def extract(self, acc):
+        return {"count": acc[0], "mean": acc[1] / acc[0], "variance": super().extract(acc)}
 
 
 @correct(rows=floats())
