@@ -32,8 +32,7 @@ def failure(
     law: Law, breach: Breach, search: Search, pristine: Sequence[Subject], seed: int
 ) -> Failure:
     data, plan = breach.trial.data, breach.trial.plan
-    used = sorted({i for node in plan.nodes() for i in node.rows})
-    rows = [data.rows[i] for i in used]
+    rows = [data.rows[i] for i in plan.used_rows()]
     shown, baseline = (each.map_rows(data.rows.__getitem__) for each in (plan, breach.baseline))
     script = reproduction(breach, search, pristine)
     reason = _reason(law, breach)

@@ -211,8 +211,8 @@ class Judge:
         return tally and replace(breach, tally=tally)
 
     def _retries(self, trial: Trial, rule: Likely) -> Iterator[bool]:
-        used = sorted({i for node in trial.plan.nodes() for i in node.rows})
-        plan = trial.plan.map_rows({old: new for new, old in enumerate(used)}.__getitem__)
+        used = trial.plan.used_rows()
+        plan = trial.plan.renumbered()
         for rows in odds.fresh_copies(self.pool, [trial.data.rows[i] for i in used]):
             data = trial.data.with_rows(rows)
             try:

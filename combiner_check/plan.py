@@ -38,6 +38,14 @@ class Plan(NamedTuple):
             return next(node for node in self.nodes() if node.step == "hold").all_rows()
         return [*(row for child in self.inputs for row in child.all_rows()), *self.rows]
 
+    def used_rows(self) -> list[Any]:
+        """Every position that some step reads, whether or not it enters the answer."""
+        return sorted({row for node in self.nodes() for row in node.rows})
+
+    def renumbered(self) -> Plan:
+        """The same plan, for a data set cut down to its `used_rows`."""
+        return self.map_rows({old: new for new, old in enumerate(self.used_rows())}.__getitem__)
+
     def rewrite(self, change: Callable[[Plan], Plan]) -> Plan:
         """Apply `change` to every node, leaves first."""
         inputs = tuple(child.rewrite(change) for child in self.inputs)

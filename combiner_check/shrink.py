@@ -95,10 +95,10 @@ class _Shrinker:
                 if progress or self.work_left <= 0:
                     break
         trial = self.best.trial
-        used = sorted({i for node in trial.plan.nodes() for i in node.rows})
+        used = trial.plan.used_rows()
         if len(used) < len(trial.data.rows):
             data = trial.data.with_rows([trial.data.rows[i] for i in used])
-            plan = trial.plan.map_rows({old: new for new, old in enumerate(used)}.__getitem__)
+            plan = trial.plan.renumbered()
             self.work_left = max(self.work_left, 1)
             self.adopt(trial._replace(data=data, plan=plan))
 
