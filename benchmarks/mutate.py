@@ -1,18 +1,21 @@
 """Mutation testing: break the laws, the comparison and the interpreter, and see if a test notices.
 
-    python benchmarks/mutate.py [COUNT [SEED]]    # a random sample of the possible mutants
+    python benchmarks/mutate.py [FILE[:LINE] ...]    # by default, every possible mutant
 
 It works on a temporary copy, and prints each mutant that survives.
 """
 
 import ast
+import importlib.util
+import multiprocessing
 import os
-import random
+import resource
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 COMPARISON = "test_compare.py test_laws.py"
@@ -27,6 +30,8 @@ TARGETS = {
     "laws/doubling.py": LAWS,
     "laws/stability.py": LAWS,
 }
+# A mutant that runs away counts as killed.
+MOST_SECONDS, MOST_BYTES = 90, 8 * 2**30
 OPPOSITES = {
     ast.And: ast.Or,
     ast.Or: ast.And,
@@ -50,15 +55,18 @@ def mutate(node):
     return None
 
 
-def main(count=100, seed=0):
+def main(chosen):
     sources = {name: (ROOT / "combiner_check" / name).read_text() for name in TARGETS}
     places = [
         (name, place)
         for name, source in sources.items()
         for place, node in enumerate(list(ast.walk(ast.parse(source))))
-        if mutate(node)
+        if mutate(node) and (not chosen or {name, f"{name}:{node.lineno}"} & chosen)
     ]
-    sample, survivors = random.Random(seed).sample(places, min(count, len(places))), 0
+    # Each test run is a fork of this process, so these are imported once.
+    for module in ("hypothesis", "pandas", "tensorflow", "torch"):
+        importlib.import_module(module)
+    survivors = 0
     with tempfile.TemporaryDirectory() as folder:
         for part in ("combiner_check", "tests", "strategies"):
             shutil.copytree(
@@ -66,29 +74,43 @@ def main(count=100, seed=0):
                 Path(folder, "combiner_check" * (part == "strategies"), part),
                 ignore=shutil.ignore_patterns("__pycache__"),
             )
-        for name, place in sample:
+        if not all(passes(folder, tests) for tests in (COMPARISON, LAWS)):
+            sys.exit("The tests fail with no mutant at all.")
+        for name, place in places:
             tree, file = ast.parse(sources[name]), Path(folder, "combiner_check", name)
             node = list(ast.walk(tree))[place]
+            where = f"{name}:{node.lineno} {ast.unparse(getattr(node, 'test', node))[:70]}"
             how = mutate(node)
-            file.write_text(ast.unparse(tree))
-            if survives(folder, TARGETS[name].split()):
+            write(file, ast.unparse(tree))
+            if passes(folder, TARGETS[name]):
                 survivors += 1
-                print(f"{name}:{node.lineno} {how}", flush=True)
-            file.write_text(sources[name])
-    print(f"{len(sample) - survivors} of {len(sample)} mutants killed, of {len(places)} possible")
+                print(f"{where}  [{how}]", flush=True)
+            write(file, sources[name])
+    print(f"{len(places) - survivors} of {len(places)} mutants killed")
 
 
-def survives(folder, tests):
-    command = [sys.executable, "-B", "-m", "pytest", "-xq", "-p", "no:cacheprovider", *tests]
-    environment = os.environ | {"PYTHONPATH": folder}
-    try:
-        run = subprocess.run(
-            command, cwd=Path(folder, "tests"), env=environment, capture_output=True, timeout=120
-        )
-    except subprocess.TimeoutExpired:
-        return False
-    return run.returncode == 0
+def write(file, source):
+    file.write_text(source)
+    # Bytecode goes stale by the second, and mutants come faster than that.
+    Path(importlib.util.cache_from_source(file)).unlink(missing_ok=True)
+
+
+def passes(folder, tests):
+    run = multiprocessing.get_context("fork").Process(target=run_tests, args=(folder, tests))
+    run.start()
+    run.join(MOST_SECONDS)
+    run.kill()
+    return run.exitcode == 0
+
+
+def run_tests(folder, tests):
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+    sys.path.insert(0, folder)
+    os.chdir(Path(folder, "tests"))
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    os._exit(pytest.main(["-x", "--tb=no", "-p", "no:cacheprovider", *tests.split()]))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(set(sys.argv[1:]))
