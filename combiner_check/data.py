@@ -130,7 +130,7 @@ def _read_columns(data: Any, session: Any) -> Sequence[Any]:
         elif is_a(values, "scipy.sparse", "spmatrix", "sparray"):
             values = values.toarray()
         values = _eager(values, session)
-        if np.ma.isMaskedArray(values):
+        if is_a(values, "numpy.ma", "MaskedArray"):
             values = values.tolist()
         if isinstance(values, list):
             values = lossless_array(values)

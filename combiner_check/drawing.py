@@ -7,6 +7,10 @@ random combiner cannot make Hypothesis report `Flaky`.
 from __future__ import annotations
 
 import contextlib
+import functools
+import importlib
+import os
+import pkgutil
 import unittest
 from collections.abc import Callable, Iterable
 from random import Random
@@ -217,6 +221,7 @@ def _run(
     def test(value: Any) -> None:
         body(value)
 
+    _import_whole_package()
     given: Any = hypothesis.given(strategy)
     run = given(test)
     if seed is not None:
@@ -232,3 +237,12 @@ def _run(
         **defaults | settings,
     )
     configured(run)()
+
+
+@functools.cache
+def _import_whole_package() -> None:
+    """In an editable install, Hypothesis mixes the constants of our own modules into its draws.
+    If those were imported only as needed, a seed would give other rows after the first failure."""
+    names = {module.name for module in pkgutil.iter_modules([os.path.dirname(__file__)])}
+    for name in (names | {"strategies"}) - {"__main__"}:
+        importlib.import_module(f".{name}", __package__)

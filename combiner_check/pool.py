@@ -117,7 +117,9 @@ class Pool:
         for number in range(count):
             length = min(_SIZES[below(len(_SIZES), random)], 2 + number // 2)
             kind = number % 10
-            if kind == 0:
+            if number % 20 == 10:  # no spread at all, and a run across every shard
+                chosen = [simple[(1 + number // 20) % len(simple)]] * max(length, 4)
+            elif kind == 0:
                 chosen = random.choices(simple, k=length)
             elif kind == 5:
                 chosen = self._alike(length, random)

@@ -65,7 +65,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         if value.dtype.names:
             return {name: value[name] for name in value.dtype.names}
-        if np.ma.isMaskedArray(value):
+        if is_a(value, "numpy.ma", "MaskedArray"):
             return value.tolist()
         return np.asarray(value) if value.ndim else plain(value[()])
     if isinstance(value, np.generic):
