@@ -143,7 +143,7 @@ def _search(
     attempt = 0
     while True:
         with Audit(combiner, options, attempt) as audit:
-            laws = audit.options.laws
+            laws = audit.agenda
             for done, law in enumerate(laws):
                 spent = time.monotonic() - start
                 advance(law, min(spent / seconds, 1) if seconds > 0 else done / len(laws))

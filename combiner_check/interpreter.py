@@ -36,7 +36,7 @@ class Machine:
     forms: Sequence[Builder] = ()
     reference: Callable[[list[Any]], Any] | None = None
     second: Machine | None = None
-    # A copy of the subject that has seen no input, if one can be used without any setup.
+    # If given, each run works on a new copy of this subject, which earlier runs have not touched.
     unused: Subject | None = None
     # Takes one step in another process: (node, payloads, batch) -> payload.
     elsewhere: Callable[[Plan, list[Any], Any], Any] | None = None
@@ -50,7 +50,6 @@ class DataSet:
         self.rows = rows
         self.known = known
         self.positions = range(len(rows))
-        self.on_new_subjects = False
         self._shards: dict[int | None, Shards] = {}
         self._whole = NOTHING
 
@@ -81,15 +80,7 @@ class DataSet:
         return self._whole
 
     def with_rows(self, rows: Sequence[Any]) -> DataSet:
-        data = DataSet(self.machine, rows, self.known)
-        data.on_new_subjects = self.on_new_subjects
-        return data
-
-    def for_new_subjects(self) -> DataSet:
-        """The same rows, with each plan run on a combiner that earlier plans have not touched."""
-        data = self.with_rows(self.rows)
-        data.on_new_subjects = True
-        return data
+        return DataSet(self.machine, rows, self.known)
 
 
 class UnbuiltBatch(UsageError):
@@ -101,9 +92,8 @@ class Run:
 
     def __init__(self, data: DataSet, watch: bool = False) -> None:
         self.data = data
-        self.subject = data.machine.subject
-        if data.on_new_subjects and data.machine.unused:
-            self.subject = copy.deepcopy(data.machine.unused)
+        unused = data.machine.unused
+        self.subject = copy.deepcopy(unused) if unused else data.machine.subject
         # Whether to read the held accumulator as it is held, for a before and after.
         self.watch = watch
         self.readings: list[Any] = []

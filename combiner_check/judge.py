@@ -23,10 +23,9 @@ from .worker import WorkerLost
 
 
 class Focus(NamedTuple):
-    """Judge one number alone: it must be `factor` times the baseline's, within `rtol`.
-    With no `path`, the plan need only not raise."""
+    """Judge one number alone: it must be `factor` times the baseline's, within `rtol`."""
 
-    path: str | None
+    path: str
     factor: int
     rtol: float
     why: str
@@ -39,6 +38,8 @@ class Trial(NamedTuple):
     plan: Plan
     against: baselines.Baseline
     focus: Focus | None = None
+    # Whether any answer will do, so that the plan need only not raise.
+    any_answer: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,8 @@ class Judge:
     ) -> Breach | None:
         """Without `measure`, any difference past a few ulps counts: quick, for shrinking."""
         breach = self._run(trial, known)
-        if trial.focus:
-            return breach if _misses_focus(breach, trial.focus) else None
+        if trial.focus or trial.any_answer:
+            return breach if isinstance(breach.actual, Raised) or _misses_focus(breach) else None
         plans, sides = Sides(trial.plan, breach.baseline), Sides(breach.actual, breach.expected)
         excess: Excess = []
         if not isinstance(breach.actual, Raised):
@@ -228,8 +229,7 @@ class Judge:
         )
 
     def is_random(self, data: DataSet, plan: Plan) -> bool:
-        answers = self._repeated(data, plan)
-        return any(self.standard.gaps(answer, answers[0]) for answer in answers[1:])
+        return self._vary(self._repeated(data, plan))
 
     def refuse_random(self, breach: Breach) -> None:
         """A difference means nothing if the unsharded run differs from itself."""
@@ -245,8 +245,19 @@ class Judge:
             )
 
     def _repeated(self, data: DataSet, plan: Plan) -> list[Any]:
-        answers = map(data.outcome, repeat(plan, 40 if len(plan.all_rows()) < 20 else 4))
-        return [answer for answer in answers if not isinstance(answer, Raised)]
+        """The answers of many runs. A slow engine stops early if they are all the same."""
+        most = 40 if len(plan.all_rows()) < 20 else 4
+        enough = max(8, most * data.machine.subject.effort)
+        answers: list[Any] = []
+        for answer in map(data.outcome, repeat(plan, most)):
+            if not isinstance(answer, Raised):
+                answers.append(answer)
+            if len(answers) == int(enough) and not self._vary(answers):
+                break
+        return answers
+
+    def _vary(self, answers: list[Any]) -> bool:
+        return any(self.standard.gaps(answer, answers[0]) for answer in answers[1:])
 
     def _shares_state(self, trial: Trial) -> bool:
         if trial.plan.step != "back":
@@ -271,9 +282,9 @@ def _is_finite(answer: Any) -> bool:
     return all(abs(number) < float("inf") for number in numbers(answer).values())
 
 
-def _misses_focus(breach: Breach, focus: Focus) -> bool:
-    if isinstance(breach.actual, Raised) or focus.path is None:
-        return isinstance(breach.actual, Raised)
+def _misses_focus(breach: Breach) -> bool:
+    if not (focus := breach.trial.focus):
+        return False
     expected = numbers(breach.expected)[focus.path] * focus.factor
     actual = numbers(breach.actual).get(focus.path, float("nan"))
     return not abs(actual - expected) <= focus.rtol * max(abs(actual), abs(expected)) < float("inf")

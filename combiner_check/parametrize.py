@@ -21,7 +21,7 @@ class _Shared:
         self.audit: Audit | None = None
 
     def open(self, stack: contextlib.ExitStack) -> Audit:
-        self.audit = self.audit or Audit(self.combiner, self.options)
+        self.audit = self.audit or Audit(self.combiner, self.options, by_law=True)
         return stack.enter_context(self.audit)
 
 

@@ -24,12 +24,6 @@ class Remote:
         except Exception as error:
             self.obstacle = f"it cannot be sent to another process ({summary(error)})"
 
-    def warm_up(self) -> None:
-        """Have the worker start and import what the subject needs, while other laws run."""
-        if not self.obstacle:
-            with contextlib.suppress(Unsupported):
-                worker.worker().tell(_warm_up, self.packed)
-
     def __call__(self, plan: Plan, payloads: list[Any], batch: Any) -> Any:
         if self.obstacle:
             raise Unsupported(self.obstacle)
@@ -37,14 +31,21 @@ class Remote:
         if self.ready is not there:
             # Imports can be slow, and they are not the step that is on the clock.
             try:
-                there.ask(_warm_up, self.packed, seconds=worker.LOAD_SECONDS)
+                there.ask(_load, self.packed, seconds=worker.LOAD_SECONDS)
             except worker.WorkerLost as error:
                 raise Unsupported(f"while loading it, {error}") from error
             self.ready = there
         return there.ask(_visit, self.packed, plan, payloads, batch)
 
 
-def _warm_up(packed: tuple[bytes, dict[str, str]]) -> None:
+def warm_up(subject: Subject) -> None:
+    """Have the worker start, and import what the subject needs, without waiting for it."""
+    if not (remote := Remote(subject)).obstacle:
+        with contextlib.suppress(Unsupported):
+            worker.worker().tell(_load, remote.packed)
+
+
+def _load(packed: tuple[bytes, dict[str, str]]) -> None:
     worker.load(*packed)
 
 

@@ -245,7 +245,7 @@ def _assertion(breach: Breach, search: Search, script: _Script) -> None:
             script.add(f"assert misses <= {_most_misses(1 - rule.confidence)}, misses")
             return
         script.add(f"assert {holds}, got")
-    elif trial.focus and trial.focus.path is None:
+    elif trial.any_answer:
         return
     elif focus := trial.focus:
         got, expected = (

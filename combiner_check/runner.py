@@ -8,6 +8,7 @@ import math
 import random
 import warnings
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -26,12 +27,13 @@ from .options import parse
 from .plan import Plan, features
 from .pool import Pool
 from .protocol import Subject
-from .remote import Remote
+from .remote import Remote, warm_up
 from .report import Failure, Report, Verdict, unexpected_pass
 from .search import Scene, Search
 
 # An expected failure must not come and go with the seed.
 _XFAIL_SEED = 0
+_BLOCKED = "blocked by"
 # Features that depend on a plan's shape. Laws ask before they use any other.
 _SHAPES = {"merge", "chain", "nest", "after merge", "merge after read", "compute onto received"}
 
@@ -56,6 +58,10 @@ def check(combiner: Any, **options: Any) -> Report:
     __tracebackhide__ = True
     report = audit(combiner, **options)
     raise_if_broken(report)
+    reasons = [verdict.reason for verdict in report.verdicts.values()]
+    blocked = [why for why in reasons if why.startswith(_BLOCKED)]
+    if blocked and not any(verdict.plans for verdict in report.verdicts.values()):
+        raise UsageError(f"Nothing was checked: the laws given are {blocked[0]}. Add that to laws.")
     return report
 
 
@@ -68,14 +74,20 @@ def raise_if_broken(report: Report) -> None:
 class Audit:
     """One combiner's verdicts, each worked out when first asked for. All share one draw."""
 
-    def __init__(self, combiner: Any, options: Mapping[str, Any], attempt: int = 0) -> None:
-        """Each further `attempt` searches with the next seed."""
+    def __init__(
+        self, combiner: Any, options: Mapping[str, Any], attempt: int = 0, by_law: bool = False
+    ) -> None:
+        """Each further `attempt` searches with the next seed. `by_law` is for test runners, which
+        may select a single law."""
         from . import drawing
         from .saved import Saved
 
         with _quietly():
             self.options = parse(options, list(LAWS))
             self.subject = as_subject(combiner)
+            self._worker_is_awake = False
+            if not by_law:
+                self._wake_worker(self.subject)
             self.settings = drawing.active_settings(self.options.settings)
             self.phases = drawing.phases(self.settings)
             self.seed, replays = self.options.seed or 0, False
@@ -90,14 +102,18 @@ class Audit:
             self.machine.second = self._machine(second, pool) if second else None
             self.machine.forms = list(map(as_builder, self.options.forms))
             # Copies from before any law runs: one for the other process, one for reproductions.
-            self.remote = self.machine.elsewhere = Remote(self.subject)
+            self.machine.elsewhere = Remote(self.subject)
             self.pristine = [_copy_of(each) for each in self._subjects()]
-            if isinstance(self.subject, Native) and self.pristine[0] is not self.subject:
-                self.machine.unused = self.pristine[0]
             self.search = self._search(pool)
         self._verdicts: dict[str, Verdict] = {}
         self._failures: dict[str, Failure] = {}
-        self._asked = 0
+
+    def _wake_worker(self, subject: Subject) -> None:
+        """It imports what the combiner needs while this process draws and runs the other laws."""
+        wanted = "process" in self.options.laws and "process" not in self.options.skip
+        if wanted and "away" not in subject.lacks and not self._worker_is_awake:
+            self._worker_is_awake = True
+            warm_up(subject)
 
     def _subjects(self) -> list[Subject]:
         return [self.subject, *([self.machine.second.subject] if self.machine.second else [])]
@@ -153,18 +169,21 @@ class Audit:
             lacks["read"] = "the contract lets extract consume"
         return lacks
 
+    @property
+    def agenda(self) -> list[str]:
+        """The chosen laws, with `process` last, so that the worker has the longest to start."""
+        return sorted(self.options.laws, key="process".__eq__)
+
     def report(self, laws: list[str] | None = None) -> Report:
-        names = laws or self.options.laws
-        verdicts = {name: self.verdict(name) for name in names}
-        failures = [self._failures[name] for name in names if verdicts[name].status == "failed"]
+        found = {name: self.verdict(name) for name in laws or self.agenda}
+        verdicts = {name: found[name] for name in LAWS if name in found}
+        failures = [self._failures[name] for name in verdicts if name in self._failures]
         notes = list(dict.fromkeys(self.search.notes))
         return Report(self.subject.name, self.seed, verdicts, failures, notes)
 
     def verdict(self, name: str) -> Verdict:
-        # The worker takes a while to start, but a run of one law has no use for it.
-        self._asked += 1
-        if self._asked == 2 and "process" in self.options.laws and not self._obstacle("process"):
-            self.remote.warm_up()
+        if self._verdicts and name not in self._verdicts:  # more than one law is wanted
+            self._wake_worker(self.pristine[0])
         with _quietly():
             verdict = self._verdict(name)
             if verdict.status != "failed" and self._verdict("uniqueness").status != "failed":
@@ -191,7 +210,7 @@ class Audit:
             return Verdict("skipped", reason)
         for other in law.blocked_by:
             if self._verdict(other).status in ("failed", "xfailed"):
-                return Verdict("skipped", f"blocked by {other}")
+                return Verdict("skipped", f"{_BLOCKED} {other}")
         expected = self.options.xfail.get(law.name)
         search = self.search if expected is None else self._xfail_search
         scene = Scene(search, random.Random(f"{search.pool.seed} {law.name}"), self._banned(law))
@@ -248,22 +267,31 @@ class Audit:
 
     def _trials(self, law: Law, scene: Scene) -> Iterator[tuple[bool, Trial]]:
         for trial in self.saved.trials(law.name, scene.search):
-            yield True, trial
+            yield True, self._placed(law, trial)
         for trial in law.trials(scene):
             if self.subject.ways and trial.against is not baselines.second_combiner:
                 trial = trial._replace(plan=self.subject.routed(trial.plan, scene.random))
-            yield False, trial
+            yield False, self._placed(law, trial)
+
+    def _placed(self, law: Law, trial: Trial) -> Trial:
+        """The other process has a combiner that saw no input, so this one gets such a copy too.
+        Only a native combiner can be copied without an engine's setup."""
+        unused = self.pristine[0]
+        if law.needs != "away" or not isinstance(unused, Native) or unused is self.subject:
+            return trial
+        return trial._replace(data=DataSet(replace(self.machine, unused=unused), trial.data.rows))
 
     def _failure(self, law: Law, scene: Scene, breach: Breach, replayed: bool) -> Failure:
-        from . import explain  # a check that passes never pays for these imports
+        from . import explain  # late, to keep importing the package quick
         from .shrink import shrink
 
         def permitted(plan: Plan) -> bool:
             return features(plan).isdisjoint(scene.banned)
 
         trial, recipe = breach.trial, None
-        fixed = breach.lost_worker or trial.focus or trial.against is baselines.known_answer
-        if "shrink" in self.phases and not fixed and law.name != "uniqueness":
+        made_to_measure = trial.focus or trial.any_answer or trial.against is baselines.known_answer
+        fixed = made_to_measure or breach.lost_worker or law.name == "uniqueness"
+        if "shrink" in self.phases and not fixed:
             breach, recipe = shrink(self.search, breach, permitted, not (replayed or breach.tally))
         if not replayed:
             self.saved.keep(law.name, self.seed, breach, recipe)

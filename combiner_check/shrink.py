@@ -39,6 +39,7 @@ def shrink(
     # Measuring rounding at each step is slow, so try without, and confirm only the result.
     for measure in (False, True):
         shrinker = _Shrinker(search, breach, permitted, measure)
+        shrinker.repeat_one_row()
         shrinker.reduce()
         recipe = shrinker.simplify_rows() if values else None
         shrinker.reduce()
@@ -78,6 +79,14 @@ class _Shrinker:
         unique = len(self.search.pool.unique(rows)) == len(rows)
         return unique and self.adopt(trial._replace(data=trial.data.with_rows(rows)))
 
+    def repeat_one_row(self) -> None:
+        """Across processes, two rows may fail only because their hashes collide in this one, and
+        then no script could show it. One row, repeated, has nothing to collide with."""
+        trial = self.best.trial
+        if any(node.step == "away" for node in trial.plan.nodes()):
+            rows = trial.data.rows
+            any(self.adopt_rows([row] * len(rows)) for row in rows[:_MOST_DRAWN_ROWS])
+
     def reduce(self) -> None:
         tried = set()
         first = self.best.trial
@@ -88,9 +97,11 @@ class _Shrinker:
         while progress and self.work_left > 0:
             progress = False
             for plan in _smaller(self.best.trial.plan, ways):
-                if (key := hash(plan)) in tried or not _is_whole(plan) or not self.permitted(plan):
+                if (key := hash(plan)) in tried:
                     continue
                 tried.add(key)
+                if not (all(map(_makes_sense, plan.nodes())) and self.permitted(plan)):
+                    continue
                 progress = self.adopt(self.best.trial._replace(plan=plan))
                 if progress or self.work_left <= 0:
                     break
@@ -153,17 +164,15 @@ def _work(plan: Plan) -> float:
     return 3 + sum(steps)
 
 
-def _is_whole(plan: Plan) -> bool:
-    """Whether a cut-down plan still makes sense, and asks nothing that no law does."""
-    for node in plan.nodes():
-        if node.step == "back" and not any(inner.step == "hold" for inner in node.nodes()):
-            return False
-        if node.step == "compute" and node.inputs and node.inputs[0].step == "hold":
-            return node.inputs[0].inputs[0].step == "lend"  # compute may reuse its accumulator
-        if node.step == "away":
-            there = node.inputs[0]
-            if there.step not in ("compute", "merge", "read") or there.is_empty_shard():
-                return False
+def _makes_sense(node: Plan) -> bool:
+    """Whether a step of a cut-down plan can still run, and asks nothing that no law does."""
+    match node:
+        case Plan("back"):
+            return any(inner.step == "hold" for inner in node.nodes())
+        case Plan("compute", (Plan("hold", (held,)),)):
+            return held.step == "lend"  # compute may reuse its accumulator
+        case Plan("away", (there,)):
+            return there.step in ("compute", "merge", "read") and not there.is_empty_shard()
     return True
 
 

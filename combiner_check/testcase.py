@@ -57,7 +57,7 @@ class CombinerTestCase(ExampleChecks):
     def _shared_audit(cls) -> Audit:
         if cls._audit is None:
             try:
-                cls._audit = Audit(*cls.check_arguments()).__enter__()
+                cls._audit = Audit(*cls.check_arguments(), by_law=True).__enter__()
                 cls.addClassCleanup(cls._audit.__exit__)
             except UsageError as error:  # a generator in `data` could not be read again
                 cls._audit = error

@@ -393,3 +393,30 @@ def test_the_valid_helpers():
     assert ranks == [False, True, True, False]
     with pytest.raises(UsageError, match="confidence"):
         valid.relative_error(len, 0.1, confidence=95)
+
+
+def test_a_check_whose_laws_are_all_blocked_does_not_pass():
+    options = {"rows": floats(), "batch": list, "laws": ["order"], "seed": 0}
+    with pytest.raises(UsageError, match="blocked by sharding"):
+        check(moments.MeanOfMeans(), **options)
+    assert audit(moments.MeanOfMeans(), **options).verdicts["order"].status == "skipped"
+
+
+def test_a_seed_gives_the_same_rows_after_a_failure_as_before_it(python):
+    script = """
+        from hypothesis import strategies as st
+        from combiner_check import audit
+        from zoo import moments
+
+        def rows_seen():
+            seen = []
+            batch = lambda rows: seen.append(rows) or rows
+            audit(moments.Mean(), rows=st.floats(-1e6, 1e6), batch=batch, laws="order", seed=3)
+            return seen
+
+        before = rows_seen()
+        assert not audit(moments.MeanOfMeans(), rows=st.floats(0, 1)).ok
+        assert rows_seen() == before
+    """
+    run = python(script=script)
+    assert run.returncode == 0, run.stderr

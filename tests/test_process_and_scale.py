@@ -99,6 +99,26 @@ def test_classes_in_main_travel_and_reproduce(python, hash_seed):
     assert python(script=reproduction.replace("hash(w)", "len(w)")).returncode == 0
 
 
+def test_a_failure_does_not_shrink_to_a_collision_that_only_this_process_has():
+    home = os.getpid()
+
+    class Buckets:
+        """Like built-in hash, under a seed at which all words of one length collide here."""
+
+        def compute(self, batch, acc=None):
+            here = os.getpid() == home
+            return {len(word) if here else word for word in batch} | (acc or set())
+
+        merge = staticmethod(lambda accs: set().union(*accs))
+        extract = staticmethod(len)
+
+    words = st.text("abcdefgh", min_size=3, max_size=3).filter(lambda word: word != "aaa")
+    for seed in range(3):
+        (failure,) = audit(Buckets(), rows=words, laws="process", seed=seed).failures
+        assert len(failure.rows) == 2
+        assert failure.rows[0] == failure.rows[1]
+
+
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_no_worker_is_left_behind(python, ending):
     script = f"""

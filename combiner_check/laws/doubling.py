@@ -41,7 +41,7 @@ def huge_counts(scene: Scene) -> Iterator[Trial]:
     if isinstance(answers[-1], Raised):
         if most:
             plan = ship(double(base, most)) if scene.allows("ship") else double(base, most)
-            yield Trial(data, plan, _one_doubling_less, Focus(None, 1, 0, ""))
+            yield Trial(data, plan, _one_doubling_less, any_answer=True)
         return
     yield from _trends(search, data, base, answers, state)
     if callable(search.options.valid):

@@ -270,7 +270,7 @@ def process(scene: Scene) -> Iterator[Trial]:
     # A hash that depends on the process shows most surely as one row that counts as two.
     if scene.search.options.unique_by is None:
         for data in scene.data_sets(0.04):
-            twice = scene.search.data([*data.rows, *data.rows]).for_new_subjects()
+            twice = scene.search.data([*data.rows, *data.rows])
             here, there = twice.positions[: len(data.rows)], twice.positions[len(data.rows) :]
             yield Trial(twice, merge(compute(here), away(compute(there))), at_home)
     for turn, data in enumerate(scene.data_sets(0.2)):
@@ -282,7 +282,7 @@ def process(scene: Scene) -> Iterator[Trial]:
             compute(last.rows, onto=away(first[0])) if first else away(last),
         ]
         plan = plans[turn % 4 if scene.allows("after merge") else turn % 2 * 2]
-        yield Trial(data.for_new_subjects(), plan, at_home)
+        yield Trial(data, plan, at_home)
 
 
 @law(
