@@ -273,8 +273,10 @@ def lossless_array(rows: Sequence[Any]) -> Any:
         converted = any(item is not row for item, row in zip(items, rows, strict=True))
         return lossless_array(items) if converted else _objects(rows)
     if all(isinstance(item, np.ndarray) for item in items):
-        alike = len({(item.shape, item.dtype) for item in items}) == 1
-        if alike and items[0].dtype.kind not in "US":
+        dtypes = {item.dtype for item in items}
+        alike = len(dtypes) == 1 and items[0].dtype.kind not in "US"
+        promotable = all(d.kind == "f" or (d.kind in "iu" and d.itemsize < 8) for d in dtypes)
+        if (alike or promotable) and len({item.shape for item in items}) == 1:
             return np.stack(items)
         items = [item.tolist() for item in items]
     if (

@@ -9,7 +9,8 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,8 @@ __all__ = ["Comparison", "assert_same", "close", "difference", "exact", "numbers
 
 _DOUBLE = sys.float_info.epsilon
 _MICROSECOND = 1e-6
+# Between a float's 16 digits and a Decimal's 28, since a wire format may reorder a sum.
+_DECIMAL = 1e-22
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,11 @@ class Comparison(Walk):
         eps, floor = max(_resolution(gap.actual), _resolution(gap.expected))
         rounding = rounding or Rounding(eps, 16, floor)
         if is_time(gap.actual):
+            if rounding.same_digits:
+                return _MICROSECOND / 3 + _DOUBLE * larger
             return rounding.steps * (_MICROSECOND + _DOUBLE * larger)
+        if rounding.same_digits and type(gap.actual) is type(gap.expected) is Decimal:
+            return _DECIMAL * larger
         relative = rounding.steps * rounding.eps + 2 * eps
         return relative * larger + 4 * max(floor, rounding.floor)
 
@@ -100,13 +107,15 @@ def _resolution(value: Any) -> tuple[float, float]:
     return max(float(kind.eps), _DOUBLE), float(kind.tiny)
 
 
-@dataclass(frozen=True)
-class Rounding:
+class Rounding(NamedTuple):
     """How much rounding two answers may hold: `steps` errors of size `eps`, above `floor`."""
 
     eps: float
     steps: float
     floor: float
+    # Whether both come from the same arithmetic, none of it in floats. Then a Decimal or a time
+    # that has lost its last digits has been through a float that it did not need.
+    same_digits: bool = False
 
 
 def close(

@@ -78,7 +78,7 @@ def _read_dataset(dataset: Any, session: Any) -> list[Any]:
 
 def _up_to_cap(rows: Iterator[Any]) -> list[Any]:
     first = list(islice(rows, 1))
-    cap = max(1, min(MOST_ROWS, MOST_NUMBERS // int(min(max(size(first), 1), 1e6))))
+    cap = max(1, min(MOST_ROWS, MOST_NUMBERS // max(int(size(first, opaque=4)), 1)))
     found = list(islice(chain(first, rows), cap + 1))
     if len(found) > cap:
         raise UsageError(

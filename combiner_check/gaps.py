@@ -46,6 +46,8 @@ class Gap(NamedTuple):
         actual, expected = as_number(self.actual), as_number(self.expected)
         if type(actual) is float and type(expected) is float:
             apart = abs(actual - expected)
+            if type(self.actual) is type(self.expected) is Decimal and apart < math.inf:
+                apart = float(abs(Fraction(self.actual) - Fraction(self.expected)))
             return math.inf if math.isnan(apart) else apart
         with np.errstate(all="ignore"):
             apart = np.abs(actual - expected)

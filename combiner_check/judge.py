@@ -152,13 +152,18 @@ class Judge:
     def _excess(self, trial: Trial, sides: Sides, strictly: bool = False) -> Excess:
         if trial.against is baselines.untouched_batch:
             return [(gap, True) for gap in Standard().gaps(*sides)]
+        same_digits = trial.against is baselines.without_ships and not self.noise.has_floats
+
+        def beyond(rounding: Rounding) -> Excess:
+            rounding = rounding._replace(same_digits=True) if same_digits else rounding
+            return self.standard.excess(*sides, rounding, strictly)
+
         # From cheap to dear: most answers are equal, and most of the rest are ulps apart.
-        excess = self.standard.excess(*sides, _NO_ROUNDING, strictly)
+        excess = beyond(_NO_ROUNDING)
         if any(gap.kind == "float" for gap, _ in excess):
-            excess = self.standard.excess(*sides, self.noise.allowance(), strictly)
+            excess = beyond(self.noise.allowance())
         if any(gap.kind == "float" for gap, _ in excess):
-            allowance = self.noise.allowance(trial.data.rows, trial.plan)
-            excess = self.standard.excess(*sides, allowance, strictly)
+            excess = beyond(self.noise.allowance(trial.data.rows, trial.plan))
         return excess
 
     def _only_at_extremes(self, breach: Breach, excess: Excess) -> bool:

@@ -118,7 +118,7 @@ class Pool:
             length = min(_SIZES[below(len(_SIZES), random)], 2 + number // 2)
             kind = number % 10
             if number % 20 == 10:  # no spread at all, and a run across every shard
-                chosen = [simple[(1 + number // 20) % len(simple)]] * max(length, 4)
+                chosen = [simple[number // 20 % len(simple)]] * max(length, 4)
             elif kind == 0:
                 chosen = random.choices(simple, k=length)
             elif kind == 5:
@@ -131,9 +131,9 @@ class Pool:
                 for _ in range(1 + length // 4):
                     chosen.insert(below(len(chosen) + 1, random), random.choice(chosen))
             elif kind in (2, 7):  # a zero or an empty string among ordinary rows
-                chosen.insert(
-                    below(length + 1, random), simple[below(2, random) * below(len(simple), random)]
-                )
+                zero = simple[below(2, random) * below(len(simple), random)]
+                chosen = chosen if kind == 2 else self._on_one_side(zero, chosen, random)
+                chosen.insert(below(len(chosen) + 1, random), zero)
             elif kind == 8:
                 chosen = [*chosen[:3], *self._alike(2 + length // 2, random)]
                 random.shuffle(chosen)
@@ -147,6 +147,11 @@ class Pool:
         ranked = sorted(sample, key=self.field_key(random))
         places = (0, -1, len(ranked) // 20, -1 - len(ranked) // 20)
         return [*(ranked[place] for place in places), *self.simplest[:2]]
+
+    def _on_one_side(self, zero: Any, rows: list[Any], random: Random) -> list[Any]:
+        """Those of the rows that make `zero` the least in some field, or else the greatest."""
+        key, upward = self.field_key(random), random.random() < 0.5
+        return [row for row in rows if (key(row) > key(zero)) == upward] or rows
 
     def _alike(self, length: int, random: Random) -> list[Any]:
         """Different rows that share a field, or else are neighbours in it."""
@@ -191,4 +196,4 @@ def complexity(row: Any) -> float:
 
 def _drawing_cost(row: Any) -> float:
     # Hypothesis fills most of a large array with one value.
-    return min(size(row), 64 if isinstance(row, np.ndarray) else 1000) or 1
+    return min(size(row, opaque=4), 64 if isinstance(row, np.ndarray) else 1000) or 1

@@ -70,6 +70,8 @@ class _Scribe(Subject):
         return self._note("start")
 
     def add(self, accumulator: str, batch: str, way: int) -> str:
+        if batch == "[]" and self.real.calls[f"add{way or ''}"].startswith("for row in"):
+            return accumulator
         return self._note("add", way, acc=accumulator, batch=batch)
 
     def compute(self, batch: str, way: int) -> str:

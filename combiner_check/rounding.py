@@ -61,16 +61,24 @@ class Noise:
         self, rows: Sequence[Any], probes: Callable[[], Sequence[DataSet]], standard: Standard
     ) -> None:
         self._rows, self._probes, self._standard = rows, probes, standard
-        self.has_floats = False
 
     @cached_property
     def domain(self) -> Domain:
         return Domain(self._rows[:: 1 + len(self._rows) // 150])
 
-    @cached_property
+    @property
     def precision(self) -> Precision:
         """That of the narrowest float in the batches and in the unsharded accumulators."""
-        found = [DOUBLE]
+        return self._floats[0]
+
+    @property
+    def has_floats(self) -> bool:
+        """Whether the unsharded accumulators or their answers hold any."""
+        return self._floats[1]
+
+    @cached_property
+    def _floats(self) -> tuple[Precision, bool]:
+        found, has_floats = [DOUBLE], False
         by_place: defaultdict[Any, set[float]] = defaultdict(set)
         for data in self._probes():
             runs = [Run(data), Run(data).on_second()] if data.machine.second else [Run(data)]
@@ -84,11 +92,11 @@ class Noise:
                     found += [_BFLOAT for x in seen.values() if "bfloat16" in _dtype_name(x)]
                     held += contents(run.answer(compute(data.positions)))
                     for place, x in enumerate(held):
-                        self.has_floats |= isinstance(x, float) or "float" in _dtype_name(x)
+                        has_floats |= isinstance(x, float) or "float" in _dtype_name(x)
                         if isinstance(x, float) and math.isfinite(x) and not x.is_integer():
                             by_place[side, place].add(x)
         found += [SINGLE for values in by_place.values() if _look_single(values)]
-        return max(found)
+        return max(found), has_floats
 
     def allowance(self, rows: Sequence[Any] = (), plan: Plan | None = None) -> Rounding:
         """The rounding that needs no measuring. It grows with the square root of the additions,

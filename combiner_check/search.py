@@ -174,6 +174,13 @@ class Scene:
             except LeftOut:
                 continue
 
+    def pairs(self) -> Iterator[DataSet]:
+        """Every pooled row, two at a time, unless the engine takes milliseconds a call."""
+        search, rows = self.search, self.search.pool.rows
+        if search.usable and search.machine.subject.effort == 1:
+            for start in range(0, len(rows), 2):
+                yield search.data(search.pool.unique(rows[start : start + 2]))
+
     def shards(self, data: DataSet, fewest: int = 2, most: int = 6) -> list[Sequence[int]]:
         return arrange.sharding(data.positions, self.random, fewest, most)
 

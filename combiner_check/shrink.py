@@ -100,7 +100,9 @@ class _Shrinker:
                 if (key := hash(plan)) in tried:
                     continue
                 tried.add(key)
-                if not (all(map(_makes_sense, plan.nodes())) and self.permitted(plan)):
+                nodes = list(plan.nodes())
+                sensible = all(map(_makes_sense, nodes)) and any(node.rows for node in nodes)
+                if not (sensible and self.permitted(plan)):
                     continue
                 progress = self.adopt(self.best.trial._replace(plan=plan))
                 if progress or self.work_left <= 0:

@@ -7,6 +7,8 @@ import dataclasses
 import sys
 from collections import deque
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
+from datetime import date, time, timedelta
+from decimal import Decimal
 from enum import Enum
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
@@ -14,6 +16,8 @@ from typing import Any
 import numpy as np
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
+_BUILT_IN = ATOMS | {list, tuple, dict, set}
+_SCALARS = (np.generic, Decimal, date, time, timedelta)
 _CODE = (type, FunctionType, MethodType, ModuleType, Enum)
 
 
@@ -38,7 +42,7 @@ def same_kind(like: tuple[Any, ...], items: Any) -> tuple[Any, ...]:
 
 def to_numpy(value: Any) -> Any:
     """A tensor or variable as an array (nested lists if ragged); anything else as it is."""
-    if type(value) in ATOMS or isinstance(value, np.ndarray | np.generic):
+    if type(value) in _BUILT_IN or isinstance(value, np.ndarray | np.generic):
         return value
     if is_a(value, "torch", "Tensor"):
         dense = value.detach().cpu().to_dense()
@@ -188,8 +192,8 @@ def contents(value: Any, seen: dict[int, Any] | None = None) -> Iterator[Any]:
             yield from contents(part, seen)
 
 
-def size(value: Any) -> float:
-    """How many numbers' worth a value holds; infinite if part of it is opaque."""
+def size(value: Any, opaque: float = np.inf) -> float:
+    """How many numbers' worth a value holds. A part that cannot be opened counts as `opaque`."""
     total = 0.0
     for part in contents(value):
         if isinstance(part, np.ndarray):
@@ -199,5 +203,5 @@ def size(value: Any) -> float:
         elif isinstance(part, str | bytes | bytearray):
             total += 1 + len(part) // 8
         else:
-            total += 1 if type(part) in ATOMS or isinstance(part, np.generic) else np.inf
+            total += 1 if type(part) in ATOMS or isinstance(part, _SCALARS) else opaque
     return total

@@ -2,7 +2,10 @@
 
 import copy
 import itertools
+import operator
+import re
 from collections import namedtuple
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -10,7 +13,7 @@ import pytest
 import tensorflow as tf
 import torch
 
-from combiner_check import UsageError, audit, batches
+from combiner_check import UsageError, audit, batches, from_functions
 from combiner_check.batches import default_builder, fields, pad, stack
 from zoo import moments
 from zoo.registry import Batched
@@ -105,6 +108,12 @@ def test_the_whole_set_runs_and_one_rare_row_is_found():
     (failure,) = audit(moments.ZeroTakenForUnset(), data=data, batch=list, laws="sharding").failures
     assert 0 in failure.rows
     assert len(failure.rows) == 2
+
+
+@pytest.mark.parametrize("row", [pd.Timestamp(0), Decimal(1), re.compile("opaque")], ids=range(3))
+def test_a_generator_may_yield_many_rows_of_any_type(row):
+    counter = from_functions(int, lambda count, row: count + 1, operator.add)
+    assert audit(counter, data=((i, row) for i in range(5000)), laws="sharding").ok
 
 
 @pytest.mark.parametrize(

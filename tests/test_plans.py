@@ -181,3 +181,10 @@ def test_order_still_runs_where_nothing_may_merge():
 
 def test_one_selected_law_runs_only_what_it_needs():
     assert not any("ship" in each or "restore" in each for each in shapes("order"))
+
+
+@pytest.mark.parametrize("rows", [st.datetimes(), st.decimals(0, 10**6, places=2)], ids=str)
+def test_dates_and_decimals_are_drawn_in_the_usual_numbers(rows):
+    spy = Sizes()
+    audit(spy, rows=rows, batch=list, laws=["scale"], seed=0)
+    assert max(spy.distinct) > 4096

@@ -19,6 +19,7 @@ from .doubling import huge_counts
 from .law import BASICS, law
 
 WIDTHS = (9, 17, 33, 65)
+_SKEWED_SIZES = (24, 32, 48, 64, 192)
 
 
 @law(
@@ -39,6 +40,8 @@ def scale(scene: Scene) -> Iterator[Trial]:
             if width == WIDTHS[-1]:
                 yield Trial(data, in_turn(singles), unsharded)
     yield from _ladder(scene, rows)
+    if search.options.unique_by is None:
+        yield from _skewed(scene, rows)
     if scene.allows("double") and scene.allows("nest") and search.options.unique_by is None:
         try:
             yield from huge_counts(scene)
@@ -104,16 +107,33 @@ def _ladder(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
             plans += [merge(*(ship(compute(shard)) for shard in pair)) for pair in pairs]
         plans.append(in_turn(pairs[0]))
         half = len(every) // 2
-        halves = merge(compute(every[:half]), compute(every[half:-1]))
         if not scene.allows("merge"):
             plans = [in_turn([every[:half], every[half:]])]
-        elif scene.allows("compute onto received"):
-            yield Trial(data, compute(every[-1:], onto=halves), unsharded)
         else:
-            yield Trial(data, merge(*halves.inputs, compute(every[-1:])), unsharded)
+            # On one rung alone, a merge crosses a threshold that neither half has reached.
+            yield Trial(data, merged([every[:half], every[half:]]), unsharded)
+            if scene.allows("compute onto received"):
+                halves = merged([every[:half], every[half:-1]])
+                yield Trial(data, compute(every[-1:], onto=halves), unsharded)
         # What breaks past a threshold also breaks at the top, so lower rungs take turns.
         for plan in plans if rung == rungs[-1] else [plans[turn % len(plans)]]:
             yield Trial(data, plan, unsharded)
     distinct = f" ({len(rows):,} distinct)" if len(rows) < top else ""
     stopped = f", as {why}" if top < LADDER[-1] and why else ""
     scene.reached.append(f"up to {top:,} rows a shard{distinct}{stopped}")
+
+
+def _skewed(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
+    """A few frequent rows among many rare ones. Without them, a sketch of the most frequent rows
+    has nothing to be wrong about."""
+    search, random = scene.search, scene.random
+    for turn in range(search.count // 4):
+        count = min(_SKEWED_SIZES[turn % len(_SKEWED_SIZES)], search.reach.rows)
+        frequent = random.sample(rows, min(len(rows), 1 + turn % 6))
+        rare = random.choices(rows, k=random.randint(1, count // 3))
+        chosen = [*search.repeated(frequent, count - len(rare)), *rare]
+        random.shuffle(chosen)
+        if turn % 2:  # each frequent row comes in a burst
+            chosen.sort(key=search.pool.field_key(random))
+        data = search.data(chosen)
+        yield Trial(data, scene.plan(scene.shards(data)), unsharded)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from .. import arrange, baselines
 from ..arrange import below, in_turn, merged
@@ -134,20 +135,33 @@ def _somewhere(scene: Scene, step: str, plan: Plan, last: bool = False) -> Plan:
 
 @law("a round trip changed the answer", needs="ship", steps=("ship", "away", "double"))
 def serialization(scene: Scene) -> Iterator[Trial]:
+    # First, since a deserialize that hands out one object twice would spoil every later plan.
+    for data in islice(scene.data_sets(fewest=2), 2):
+        received, more = ship(compute(data.positions[:1])), data.positions[1:]
+        for update in (compute(more, onto=received), merge(received, compute(more))):
+            yield Trial(data, back(hold(received), update), held_alone)
     for turn, data in enumerate(scene.data_sets()):
         whole = compute(data.positions)
-        if turn % 4 == 3:
-            yield Trial(data, ship(ship(whole)), without_ships)
-        elif scene.search.options.valid is None:
-            yield Trial(data, ship(whole), without_ships)
-        else:
-            yield Trial(data, ship(hold(whole)), held_alone)
+        yield (
+            Trial(data, ship(ship(whole)), without_ships)
+            if turn % 4 == 3
+            else _shipped(scene, data)
+        )
         plan = scene.plan(scene.shards(data, most=3), "ship")
         yield Trial(data, _somewhere(scene, "ship", plan), without_ships)
+    # A minimum or a top few hides most rows from the wire, and one rare value may be all it loses.
+    for data in scene.pairs():
+        yield _shipped(scene, data)
     for data in scene.search.whole_set:
         first, *rest = arrange.thirds(data.positions)
         shipped = ship(compute(first))
         yield Trial(data, ship(merge(shipped, *map(compute, rest))), without_ships)
+
+
+def _shipped(scene: Scene, data: DataSet) -> Trial:
+    if scene.search.options.valid is None:
+        return Trial(data, ship(compute(data.positions)), without_ships)
+    return Trial(data, ship(hold(compute(data.positions))), held_alone)
 
 
 @law("a restored answer gave another answer", needs="restore", steps=("restore",))
@@ -183,10 +197,12 @@ def uniqueness(scene: Scene) -> Iterator[Trial]:
             back(hold(mine), compute(theirs, onto=mine)),
             back(hold(mine), merge(mine, compute(theirs))),
             back(hold(merge(mine)), merge(compute(theirs), mine)),
-            compute(mine.rows, onto=back(hold(EMPTY), compute(theirs, onto=EMPTY))),
         ]
+        if scene.allows("empty"):
+            updates = compute(theirs, onto=EMPTY), merge(EMPTY, compute(theirs))
+            plans += [compute(mine.rows, onto=back(hold(EMPTY), update)) for update in updates]
         if theirs:
-            yield Trial(data, plans[turn % (4 if scene.allows("empty") else 3)], held_alone)
+            yield Trial(data, plans[turn % len(plans)], held_alone)
 
 
 @law("an operation changed what it must spare", needs="hold", steps=("read",), borrows=("empty",))
@@ -195,6 +211,8 @@ def isolation(scene: Scene) -> Iterator[Trial]:
     for turn, data in enumerate(scene.data_sets()):
         if turn % 2 == 0 and scene.allows("read"):
             plan = scene.plan(scene.shards(data, most=3))
+            if turn % 8 == 2:  # as when progress is logged at every step
+                yield Trial(data, plan.rewrite(read), without_reads)
             yield Trial(data, _somewhere(scene, "read", plan, last=turn % 8 == 0), without_reads)
         elif contract.merge_consumes != "all":
             first_spared = int(contract.merge_consumes == "first")
@@ -254,11 +272,15 @@ def input_forms(scene: Scene) -> Iterator[Trial]:
 @law("a reset left something behind", needs="reset")
 def reset(scene: Scene) -> Iterator[Trial]:
     for turn, data in enumerate(scene.data_sets(0.6, fewest=2)):
-        before, after = scene.shards(data, most=2)[:: 1 if turn % 2 else -1]
+        before, *later = scene.shards(data, fewest=3, most=3)[:: 1 if turn % 2 else -1]
         used = read(compute(before)) if turn % 4 < 2 and scene.allows("read") else compute(before)
         cleared = Plan("reset", (used,))
-        plan = merge(cleared, compute(after)) if turn % 5 == 4 else compute(after, onto=cleared)
-        yield Trial(data, cleared if turn % 10 == 7 else plan, without_resets)
+        again, other = compute(later[0], onto=cleared), compute(later[-1])
+        plans = [in_turn(later, onto=cleared), cleared, again]
+        if scene.allows("merge"):
+            plans += [merge(cleared, other), merge(other, cleared)]
+            plans += [merge(again, other), merge(other, again)] * (len(later) - 1)
+        yield Trial(data, plans[turn % len(plans)], without_resets)
 
 
 @law(

@@ -1,6 +1,6 @@
 """Combiners with known verdicts. Each faulty one subclasses its correct twin."""
 
-from . import collections_, domains, large, metrics, moments, rounding
+from . import collections_, domains, large, metrics, moments, narrow, rounding
 from .registry import CORRECT, FAULTY
 
 __all__ = [
@@ -11,5 +11,6 @@ __all__ = [
     "large",
     "metrics",
     "moments",
+    "narrow",
     "rounding",
 ]
