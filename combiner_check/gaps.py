@@ -318,7 +318,7 @@ def numbers(value: Any, path: str = "") -> dict[str, Any]:
         value = value.tolist()
     if isinstance(value, dict):
         parts = [(f"[{key!r}]", item) for key, item in value.items()]
-    elif isinstance(value, list | tuple):
+    elif isinstance(value, list | tuple) and not is_named_tuple(value):
         parts = [(f"[{i}]", item) for i, item in enumerate(value)]
     else:
         parts = [(f".{name}", item) for name, item in attributes(value).items()]

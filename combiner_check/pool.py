@@ -53,8 +53,9 @@ class Pool:
     def more(self, count: int) -> list[Any]:
         """The first `count` distinct rows, or as many as the source and the budget give."""
         while len(self._drawn) < count:
-            before = len(self._drawn)
-            tried = self._draw(min(max(2 * (count - before), 100), 1000))
+            before, tried = len(self._drawn), 0
+            while tried < 100 and (drawn := self._draw(min(max(2 * (count - before), 100), 1000))):
+                tried += drawn
             if len(self._drawn) - before <= tried // 20:  # the domain is nearly used up
                 self._source = iter(())
                 break

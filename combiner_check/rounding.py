@@ -12,11 +12,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice, pairwise
+from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .compare import Rounding
+from .compare import Rounding, close
 from .errors import LeftOut, UsageError
 from .gaps import Gap, numbers
 from .interpreter import DataSet, Raised, Run
@@ -28,6 +30,8 @@ from .values import contents, identity
 # A difference is rounding if it is within this many times the movement under a nudge.
 _MULTIPLE = 16
 _MOST_NUDGES = 24
+_PLAIN_STEPS = ("compute", "merge", "ship", "restore", "read", "double")
+_CLOSE = close()
 
 
 class Precision(NamedTuple):
@@ -64,7 +68,7 @@ class Noise:
 
     @cached_property
     def domain(self) -> Domain:
-        return Domain(self._rows[:: 1 + len(self._rows) // 150])
+        return Domain(self._rows[:: 1 + len(self._rows) // 150], self.has_floats)
 
     @property
     def precision(self) -> Precision:
@@ -97,6 +101,14 @@ class Noise:
                             by_place[side, place].add(x)
         found += [SINGLE for values in by_place.values() if _look_single(values)]
         return max(found), has_floats
+
+    def typical(self, path: str) -> float:
+        """The usual size of the floats at this path of an answer, or else at any path."""
+        tables = [numbers(d.whole) for d in self._probes() if not isinstance(d.whole, Raised)]
+        there = [table[path] for table in tables if path in table]
+        found = there or [x for table in tables for x in table.values()]
+        sizes = [abs(x) for x in found if type(x) is float and 0 < abs(x) < math.inf]
+        return median(sizes) if sizes else 0.0
 
     def allowance(self, rows: Sequence[Any] = (), plan: Plan | None = None) -> Rounding:
         """The rounding that needs no measuring. It grows with the square root of the additions,
@@ -136,11 +148,23 @@ class Noise:
         """Whether nudging the rows accounts for every gap between the two sides."""
         if any(gap.kind == "custom" for gap, _ in excess):
             return False
+        if self._states_are_ulps_apart(data, plans):
+            return True
         trial = _Nudging(self, data, plans, base)
         floats = dict(item for gap, mask in excess if _is_float(gap) for item in gap.elements(mask))
         if floats and not (trial.out_of_range(floats) or trial.moves_as_far(floats)):
             return trial.on_a_step()
         return all(_is_float(gap) for gap, _ in excess) or trial.ever_agrees() or trial.on_a_step()
+
+    def _states_are_ulps_apart(self, data: DataSet, plans: Sides) -> bool:
+        """Then extract alone has set the answers apart, as 1 - x does for x near 1."""
+        if any(node.step not in _PLAIN_STEPS for plan in plans for node in plan.nodes()):
+            return False
+        try:
+            a, b = (data.machine.subject.state(Run(data).accumulator(plan)) for plan in plans)
+            return any(_CLOSE.gaps(a, b)) and not _CLOSE.excess(a, b, "", self.allowance(data.rows))
+        except Exception:  # an accumulator may be anything, and need not compare
+            return False
 
     def at_edge_of_domain(self, data: DataSet, plans: Sides, base: Sides) -> bool:
         """Whether it is down to rounding that the baseline has an answer, as with 0/0."""
@@ -213,20 +237,63 @@ class _Nudging:
                 for which in (self.fractional, *wholes)
             ),
         ]
+        responsive = set()
         for anchor, factor, runs in series:
             for sides in filter(_both_answer, runs):
                 anchor = anchor or sides
                 for moved, still in zip(sides, anchor, strict=True):
-                    gaps = self.standard.gaps(moved, still)
-                    if any(gap.kind == "structure" for gap in gaps):
-                        continue
-                    for path, by in (e for gap in gaps if _is_float(gap) for e in gap.elements()):
+                    for path, by in self.movement(moved, still).items():
+                        responsive.add(path)
                         excusable = factor == 1 or by < math.inf
                         if excusable and left.get(path, math.nan) <= _MULTIPLE * by / factor:
                             del left[path]
                 if not left:
                     return True
-        return False
+        if math.inf in left.values():
+            return False
+        return all(
+            distance <= _MULTIPLE * (self.jitter[path] if path in responsive else self.guess(path))
+            for path, distance in left.items()
+        )
+
+    def movement(self, after: Any, before: Any) -> dict[str, float]:
+        """How far each float of an answer moved; nothing, if its structure changed."""
+        gaps = self.standard.gaps(after, before)
+        if any(gap.kind == "structure" for gap in gaps):
+            return {}
+        return dict(item for gap in gaps if _is_float(gap) for item in gap.elements())
+
+    @cached_property
+    def jitter(self) -> defaultdict[str, float]:
+        """How unevenly each float moves while the rows move evenly. This shows rounding that a few
+        ulps do not disturb, such as that of a logarithm, or of one row added many times."""
+        found: defaultdict[str, float] = defaultdict(float)
+        which = self.fractional if self.fractional.any() else ~self.fractional
+        line = self.noise.domain.line(self.numbers, which, self.eps, self.random)
+        runs = filter(_both_answer, map(self.run, islice(line, min(12, 3 + self.most))))
+        for answers in zip(*runs, strict=True):
+            moves = [self.movement(*pair) for pair in pairwise(answers)]
+            for path in set().union(*moves) if len(moves) > 3 else ():
+                bends = sorted(abs(a.get(path, 0) - b.get(path, 0)) for a, b in pairwise(moves))
+                # A row that crosses a bin's edge makes two bends, which are no rounding.
+                found[path] = max(found[path], bends[-3] if bends[-3] < math.inf else 0)
+        return found
+
+    def guess(self, path: str) -> float:
+        """Where nothing can be nudged, as in text, rounding is that of an answer of usual size."""
+        if len(self.numbers.values) and not self.numbers.values.any():  # zeros add up exactly
+            return 0.0
+        errors = self.noise.allowance(self.data.rows).steps / 4
+        sizes = [abs(x) for table in self.partial_answers if type(x := table.get(path)) is float]
+        return errors * self.eps * max(self.noise.typical(path), *filter(math.isfinite, sizes), 0)
+
+    @cached_property
+    def partial_answers(self) -> list[dict[str, Any]]:
+        rows = self.plans.actual.all_rows()
+        shards = [node.rows for node in self.plans.actual.nodes()][:6]
+        parts = filter(None, (rows[: len(rows) // 2], rows[: len(rows) // 4], *shards))
+        answers = (self.data.outcome(compute(part)) for part in parts)
+        return [numbers(answer) for answer in answers if not isinstance(answer, Raised)]
 
     def agree(self, sides: Sides, floats_too: bool) -> bool:
         excess = self.standard.excess(*sides, self.noise.allowance(self.data.rows))

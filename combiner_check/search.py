@@ -174,12 +174,11 @@ class Scene:
             except LeftOut:
                 continue
 
-    def pairs(self) -> Iterator[DataSet]:
-        """Every pooled row, two at a time, unless the engine takes milliseconds a call."""
-        search, rows = self.search, self.search.pool.rows
-        if search.usable and search.machine.subject.effort == 1:
-            for start in range(0, len(rows), 2):
-                yield search.data(search.pool.unique(rows[start : start + 2]))
+    def every_row(self, size: int) -> Iterator[DataSet]:
+        """All the pooled rows, in data sets of this size."""
+        pool = self.search.pool
+        for start in range(0, len(pool.rows) if self.search.usable else 0, size):
+            yield self.search.data(pool.unique(pool.rows[start : start + size]))
 
     def shards(self, data: DataSet, fewest: int = 2, most: int = 6) -> list[Sequence[int]]:
         return arrange.sharding(data.positions, self.random, fewest, most)

@@ -7,17 +7,18 @@ import dataclasses
 import sys
 from collections import deque
 from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
-_BUILT_IN = ATOMS | {list, tuple, dict, set}
-_SCALARS = (np.generic, Decimal, date, time, timedelta)
+_BUILT_IN = ATOMS | {list, tuple, dict, set, Decimal, datetime}
+_SCALARS = (np.generic, Decimal, Fraction, date, time, timedelta)
 _CODE = (type, FunctionType, MethodType, ModuleType, Enum)
 
 
@@ -116,7 +117,7 @@ def attributes(value: Any) -> dict[str, Any]:
 def snapshot(value: Any) -> Any:
     """A copy of the same type that later work cannot change: some outputs are live views."""
     kind = type(value)
-    if kind in ATOMS or isinstance(value, np.generic):
+    if kind in ATOMS or isinstance(value, _SCALARS):
         return value
     if kind is dict:
         return {k: v if type(v) in ATOMS else snapshot(v) for k, v in value.items()}
@@ -145,7 +146,7 @@ def snapshot(value: Any) -> Any:
 def is_immutable(value: Any) -> bool:
     if isinstance(value, tuple | frozenset):
         return all(map(is_immutable, value))
-    return type(value) in ATOMS or isinstance(value, np.generic)
+    return type(value) in ATOMS or isinstance(value, _SCALARS)
 
 
 def identity(row: Any) -> Any:

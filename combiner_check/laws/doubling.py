@@ -67,15 +67,15 @@ def _plain_rows(search: Search) -> DataSet:
     distance = np.abs(np.log2(np.abs(found.values) + 2.0**-12))
     totals = np.diff(np.concatenate([[0], np.cumsum(distance)])[[0, *found.ends]])
     ranked = [rows[i] for i in np.argsort(totals, kind="stable")]
-    choices = [
-        search.data(search.repeated(ranked[i:], 4)) for i in range(0, min(len(ranked), 16), 2)
-    ]
+    # Neighbours in this ranking are alike, and an answer such as AUC needs rows that are not.
+    runs = (ranked[start::step] for step in (1, 2, 3, 5) for start in range(min(len(ranked), 4)))
+    choices = [search.data(search.repeated(run, 4)) for run in runs]
     answers = [(data, data.outcome(compute((0, 1)))) for data in choices]
     # Rows that count for nothing, such as empty text, would leave nothing to overflow.
     live = [
-        (d, sum(x != 0 for x in numbers(a).values()))
-        for d, a in answers
-        if not isinstance(a, Raised)
+        (data, sum(0 < abs(x) < math.inf for x in numbers(answer).values()))
+        for data, answer in answers
+        if not isinstance(answer, Raised)
     ]
     if not live:
         raise Unsupported("no two rows have an answer")

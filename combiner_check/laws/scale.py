@@ -7,38 +7,33 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..arrange import in_turn, merged
-from ..baselines import unsharded
+from ..baselines import unsharded, without_restores
 from ..budget import LADDER
 from ..errors import Unsupported
 from ..interpreter import Raised, Run
 from ..judge import Trial
-from ..plan import compute, merge, ship
+from ..plan import Plan, compute, merge, ship
 from ..search import Scene, Search
 from ..values import size
 from .doubling import huge_counts
 from .law import BASICS, law
 
 WIDTHS = (9, 17, 33, 65)
+_ECHO = (1, 2, 2, 3, 3, 3, 3)
 _SKEWED_SIZES = (24, 32, 48, 64, 192)
 
 
 @law(
     "a larger job changed the answer",
     blocked_by=(*BASICS, "stability"),
-    borrows=("associativity", "order", "serialization"),
+    borrows=("associativity", "order", "serialization", "restore"),
 )
 def scale(scene: Scene) -> Iterator[Trial]:
     search = scene.search
     if not search.usable:
         return
     rows = _ladder_rows(search)
-    for width in WIDTHS:
-        data = search.data(search.repeated(rows, width))
-        if len(data.rows) == width:
-            singles = [(i,) for i in data.positions]
-            yield Trial(data, merged(singles), unsharded)
-            if width == WIDTHS[-1]:
-                yield Trial(data, in_turn(singles), unsharded)
+    yield from _wide(scene, rows)
     yield from _ladder(scene, rows)
     if search.options.unique_by is None:
         yield from _skewed(scene, rows)
@@ -47,6 +42,23 @@ def scale(scene: Scene) -> Iterator[Trial]:
             yield from huge_counts(scene)
         except Unsupported as why:
             scene.reached.append(f"no doubling, as {why}")
+
+
+def _wide(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
+    search = scene.search
+    ends = sorted(rows, key=search.pool.field_key(scene.random))
+    for turn, width in enumerate(WIDTHS):
+        singles = [(i,) for i in range(width)]
+        data = search.data(search.repeated(rows, width))
+        if len(data.rows) == width:
+            yield Trial(data, merged(singles), unsharded)
+            if width == WIDTHS[-1]:
+                yield Trial(data, in_turn(singles), unsharded)
+        if search.options.unique_by is None:
+            # A maximum or a mode would not miss one row, so here the last shard decides it.
+            usual, last = (ends[0], ends[-1]) if turn % 2 else (ends[-1], ends[0])
+            data = search.data([usual] * (width - 1) + [last] * width)
+            yield Trial(data, merged([*singles[:-1], data.positions[width - 1 :]]), unsharded)
 
 
 def _small_shard(rung: int) -> int:
@@ -96,12 +108,17 @@ def _ladder(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
         # Sorted, the shards differ, so that a sketch cannot drop one and still be about right.
         evenly = (ranked[i * len(ranked) // count] for i in range(count))
         one_sided = (len(rungs) - turn) % 2 == 0
-        data = search.data(list(evenly) if one_sided else search.repeated(rows, count))
+        chosen = list(evenly) if one_sided else search.repeated(rows, count)
+        if rung > 32 and not one_sided and search.options.unique_by is None:
+            # The shards overlap: each end repeats some rows from the middle, once or more.
+            front, back = ([chosen[rung // 2 + side * n] for n in _ECHO] for side in (-1, 1))
+            chosen, few = [*front, *chosen, *back], few + len(_ECHO)
+        data = search.data(chosen)
         if isinstance(data.whole, Raised):
             why = f"on {count:,} the unsharded run raises {data.whole!r}"
             continue
         top, every = rung, data.positions
-        pairs = [(every[:rung], every[rung:]), (every[:few], every[few:])]
+        pairs = [(every[:-few], every[-few:]), (every[:few], every[few:])]
         plans = [merged(pair) for pair in pairs]
         if scene.allows("ship"):
             plans += [merge(*(ship(compute(shard)) for shard in pair)) for pair in pairs]
@@ -137,3 +154,7 @@ def _skewed(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
             chosen.sort(key=search.pool.field_key(random))
         data = search.data(chosen)
         yield Trial(data, scene.plan(scene.shards(data)), unsharded)
+        # A count that restore works out from a rate is one short for only some counts.
+        for dropped in range(4) if scene.allows("restore") else ():
+            data = search.data(chosen[dropped * count // 7 :])
+            yield Trial(data, Plan("restore", (compute(data.positions),), way=1), without_restores)

@@ -150,12 +150,11 @@ def serialization(scene: Scene) -> Iterator[Trial]:
         plan = scene.plan(scene.shards(data, most=3), "ship")
         yield Trial(data, _somewhere(scene, "ship", plan), without_ships)
     # A minimum or a top few hides most rows from the wire, and one rare value may be all it loses.
-    for data in scene.pairs():
+    for data in scene.every_row(2 if scene.search.machine.subject.effort == 1 else 32):
         yield _shipped(scene, data)
     for data in scene.search.whole_set:
-        first, *rest = arrange.thirds(data.positions)
-        shipped = ship(compute(first))
-        yield Trial(data, ship(merge(shipped, *map(compute, rest))), without_ships)
+        shipped = [ship(compute(shard)) for shard in arrange.thirds(data.positions)]
+        yield Trial(data, ship(merge(*shipped)), without_ships)
 
 
 def _shipped(scene: Scene, data: DataSet) -> Trial:
@@ -221,6 +220,14 @@ def isolation(scene: Scene) -> Iterator[Trial]:
             first, *rest = scene.shards(data, most=2)
             lent = hold(lend(first))
             yield Trial(data, back(in_turn(rest, onto=lent)), untouched_batch)
+    for data in scene.every_row(32):
+        rows = data.positions
+        if contract.keeps_batch:  # clipping in place edits only a rare row
+            yield Trial(data, back(hold(lend(rows))), untouched_batch)
+        if contract.merge_consumes != "all" and len(rows) > 8:
+            # The receiver has few keys, so it may adopt the held one's, which many rows then hit.
+            parts = compute(rows[:1]), hold(compute(rows[1:8])), compute(rows[8:])
+            yield Trial(data, back(merge(*parts)), held_alone)
 
 
 def _sparing_merges(scene: Scene, data: DataSet, turn: int, first_spared: int) -> Iterator[Trial]:

@@ -17,7 +17,7 @@ from combiner_check.strategies import floats, integers, large_offsets, tokens
 from .collections_ import RowCount
 from .moments import Mean, Variance
 from .registry import Batched, Fold, correct, fault
-from .rounding import VarianceOfTimestamps, VarianceOfWholeTimestamps
+from .rounding import VarianceOfMoments, VarianceOfTimestamps, VarianceOfWholeTimestamps
 
 
 @correct(rows=tokens())
@@ -247,6 +247,12 @@ class SumsOfSquares:
 
 @fault("cancellation", "stability")
 class SumsOfSquaresOnTimestamps(SumsOfSquares, VarianceOfTimestamps):
+    def extract(self, acc):
+        return {"count": acc[0], "mean": acc[1] / acc[0], "variance": super().extract(acc)}
+
+
+@fault("cancellation", "stability")
+class SumsOfSquaresOnMoments(SumsOfSquares, VarianceOfMoments):
     def extract(self, acc):
         return {"count": acc[0], "mean": acc[1] / acc[0], "variance": super().extract(acc)}
 

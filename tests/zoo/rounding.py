@@ -1,6 +1,8 @@
 """Correct combiners whose answers differ by rounding, and faults that could hide behind that."""
 
+import cmath
 import math
+from datetime import UTC, datetime
 
 import numpy as np
 from hypothesis import strategies as st
@@ -224,3 +226,66 @@ class Slope(Covariance):
 class Eigenvalues(Covariance):
     def extract(self, acc):
         return np.linalg.eigvalsh(acc[2] / acc[0])
+
+
+@correct(rows=st.sampled_from([1.3e8, 6.7e8, 8.7e8, 0.3]), batch=list)
+class GeometricMean(Fold):
+    """Repeated rows round the same way each time, and an ulp in a row does not reach its log."""
+
+    def zero(self):
+        return (0, 0.0)
+
+    def add(self, acc, row):
+        return (acc[0] + 1, acc[1] + math.log(row))
+
+    def join(self, a, b):
+        return (a[0] + b[0], a[1] + b[1])
+
+    def extract(self, acc):
+        return math.exp(acc[1] / acc[0])
+
+
+@fault("wrong formula", "sharding")
+class MergedLogsDriftByABillionth(GeometricMean):
+    def join(self, a, b):
+        return (a[0] + b[0], a[1] + b[1] * (1 + 1e-9))
+
+
+@correct(rows=st.integers(0, 359), batch=list)
+class CircularVariance(GeometricMean):
+    def add(self, acc, degrees):
+        return (acc[0] + 1, acc[1] + cmath.rect(1, math.radians(degrees)))
+
+    def extract(self, acc):
+        return 1 - abs(acc[1]) / acc[0]
+
+
+@correct(rows=st.sampled_from([1e3 + 0.1j, -1e3 + 0.2j, 0.1 - 0.3j, 0.7 + 0j]), batch=list)
+class ComplexSumThatCancels(SumOfAnyFloats):
+    pass
+
+
+@correct(rows=st.sampled_from(["1000.1", "-1000.1", "0.1", "0.2", "-0.3", "7"]), batch=list)
+class SumOfParsedText(SumOfAnyFloats):
+    def add(self, acc, row):
+        return acc + float(row)
+
+
+@fault("wrong formula", "sharding")
+class EachMergeAddsAMillionth(SumOfParsedText):
+    def join(self, a, b):
+        return a + b + 1e-6
+
+
+@correct(rows=st.decimals(10**6, 10**6 + 1, places=2), batch=lambda rows: np.array(rows, float))
+class VarianceOfDecimalsAsFloats(Variance):
+    pass
+
+
+def seconds(moments):
+    return np.array([moment.replace(tzinfo=UTC).timestamp() for moment in moments])
+
+
+@correct(rows=st.datetimes(datetime(2024, 5, 1, 12), datetime(2024, 5, 1, 12, 1)), batch=seconds)
+class VarianceOfMoments(Variance):
+    pass
