@@ -19,7 +19,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 COMPARISON = "test_compare.py test_laws.py"
-LAWS = "test_laws.py test_plans.py"
+LAWS = "test_trials.py test_laws.py test_plans.py"
 TARGETS = {
     "compare.py": COMPARISON,
     "gaps.py": COMPARISON,

@@ -117,7 +117,7 @@ class Pool:
         turn = 0
         for number in range(count):
             length = min(_SIZES[below(len(_SIZES), random)], 2 + number // 2)
-            kind = number % 10
+            length, kind = 1 if number % 20 == 3 else length, number % 10
             if number % 20 == 10:  # no spread at all, and a run across every shard
                 chosen = [simple[number // 20 % len(simple)]] * max(length, 4)
             elif kind == 0:

@@ -7,7 +7,6 @@ when their rows are nudged.
 
 from __future__ import annotations
 
-import contextlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +23,7 @@ from .gaps import Gap, numbers
 from .interpreter import DataSet, Raised, Run
 from .nudge import Domain, Numbers
 from .plan import Plan, compute
+from .precision import Precision, floats_in, is_narrow
 from .standard import Excess, Standard
 from .values import contents, identity
 
@@ -32,25 +32,6 @@ _MULTIPLE = 16
 _MOST_NUDGES = 24
 _PLAIN_STEPS = ("compute", "merge", "ship", "restore", "read", "double")
 _CLOSE = close()
-
-
-class Precision(NamedTuple):
-    eps: float
-    tiny: float
-    largest: float
-
-    @classmethod
-    def of(cls, dtype: Any) -> Precision:
-        kind = np.finfo(dtype)
-        return cls(float(kind.eps), float(kind.tiny), float(kind.max))
-
-    def holds(self, number: float) -> bool:
-        """Whether a number can be squared without overflow or underflow."""
-        return number == 0 or self.tiny**0.49 < abs(number) < self.largest**0.49
-
-
-DOUBLE, SINGLE = Precision.of(np.float64), Precision.of(np.float32)
-_BFLOAT = SINGLE._replace(eps=2.0**-7)
 
 
 class Sides(NamedTuple):
@@ -82,25 +63,7 @@ class Noise:
 
     @cached_property
     def _floats(self) -> tuple[Precision, bool]:
-        found, has_floats = [DOUBLE], False
-        by_place: defaultdict[Any, set[float]] = defaultdict(set)
-        for data in self._probes():
-            runs = [Run(data), Run(data).on_second()] if data.machine.second else [Run(data)]
-            for side, run in enumerate(runs):
-                seen: dict[int, Any] = {}
-                with contextlib.suppress(Exception):
-                    state = run.subject.state(run.accumulator(compute(data.positions)))
-                    held = list(contents(state, seen))
-                    parts = [*held, *contents(run.batch(data.positions), seen)]
-                    found += [Precision.of(x.dtype) for x in parts if _is_narrow(x)]
-                    found += [_BFLOAT for x in seen.values() if "bfloat16" in _dtype_name(x)]
-                    held += contents(run.answer(compute(data.positions)))
-                    for place, x in enumerate(held):
-                        has_floats |= isinstance(x, float) or "float" in _dtype_name(x)
-                        if isinstance(x, float) and math.isfinite(x) and not x.is_integer():
-                            by_place[side, place].add(x)
-        found += [SINGLE for values in by_place.values() if _look_single(values)]
-        return max(found), has_floats
+        return floats_in(self._probes())
 
     def typical(self, path: str) -> float:
         """The usual size of the floats at this path of an answer, or else at any path."""
@@ -148,13 +111,14 @@ class Noise:
         """Whether nudging the rows accounts for every gap between the two sides."""
         if any(gap.kind == "custom" for gap, _ in excess):
             return False
-        if self._states_are_ulps_apart(data, plans):
+        only_floats = all(_is_float(gap) for gap, _ in excess)
+        if only_floats and self._states_are_ulps_apart(data, plans):
             return True
         trial = _Nudging(self, data, plans, base)
         floats = dict(item for gap, mask in excess if _is_float(gap) for item in gap.elements(mask))
         if floats and not (trial.out_of_range(floats) or trial.moves_as_far(floats)):
             return trial.on_a_step()
-        return all(_is_float(gap) for gap, _ in excess) or trial.ever_agrees() or trial.on_a_step()
+        return only_floats or trial.ever_agrees() or trial.on_a_step()
 
     def _states_are_ulps_apart(self, data: DataSet, plans: Sides) -> bool:
         """Then extract alone has set the answers apart, as 1 - x does for x near 1."""
@@ -162,7 +126,8 @@ class Noise:
             return False
         try:
             a, b = (data.machine.subject.state(Run(data).accumulator(plan)) for plan in plans)
-            return any(_CLOSE.gaps(a, b)) and not _CLOSE.excess(a, b, "", self.allowance(data.rows))
+            ulps = self.allowance(data.rows)._replace(same_digits=True)
+            return any(_CLOSE.gaps(a, b)) and not _CLOSE.excess(a, b, "", ulps)
         except Exception:  # an accumulator may be anything, and need not compare
             return False
 
@@ -191,7 +156,7 @@ class _Nudging:
         self.eps = noise.precision.eps
         if any(node.step == "restore" for node in plans.actual.nodes()):
             # The state has been through the answer, which may be narrower.
-            narrow = (Precision.of(x.dtype).eps for x in contents(base.expected) if _is_narrow(x))
+            narrow = (Precision.of(x.dtype).eps for x in contents(base.expected) if is_narrow(x))
             self.eps = max([self.eps, *narrow])
 
     def run(self, rows: list[Any]) -> Sides:
@@ -281,7 +246,8 @@ class _Nudging:
 
     def guess(self, path: str) -> float:
         """Where nothing can be nudged, as in text, rounding is that of an answer of usual size."""
-        if len(self.numbers.values) and not self.numbers.values.any():  # zeros add up exactly
+        only_zeros = len(self.numbers.values) and not self.numbers.values.any()
+        if only_zeros or not self.noise.has_floats:  # then the arithmetic is exact
             return 0.0
         errors = self.noise.allowance(self.data.rows).steps / 4
         sizes = [abs(x) for table in self.partial_answers if type(x := table.get(path)) is float]
@@ -343,19 +309,3 @@ def _is_float(gap: Gap) -> bool:
     return gap.kind == "float" or (
         huge and float(gap.actual) == gap.actual and float(gap.expected) == gap.expected
     )
-
-
-def _dtype_name(value: Any) -> str:
-    return str(getattr(value, "dtype", ""))
-
-
-def _is_narrow(value: Any) -> bool:
-    return isinstance(value, np.ndarray | np.generic) and value.dtype.char in "efF"
-
-
-def _look_single(values: set[float]) -> bool:
-    """Whether Python floats came out of float32 arithmetic: all fit it, and some fill it."""
-    array = np.array(list(values))
-    fit = array.astype(np.float32) == array
-    full = np.frexp(array)[0] * 2**21 % 1 != 0
-    return len(values) >= 3 and bool(fit.all() and full.any())

@@ -2,6 +2,7 @@ from collections import Counter, namedtuple
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,11 @@ SAME = [
     ({float("nan"): 1}, {float("nan"): 1}),
     ({0.1 + 0.2, 5.0}, {5.0, 0.3}),
     (Point(1, 2), Flipped(2, 1)),
+    (Point(1, 2), (1, 2)),
+    (1, 1 + 2**-52),
+    (np.array([NAN, 0.1 + 0.2]), np.array([NAN, 0.3])),
+    (np.array([0.1 + 0.2], complex), np.array([0.3], complex)),
+    (0.1 + 0.2 + 0j, 0.3),
     (Box(np.array([NAN, 1.0])), Box([NAN, 1.0])),
     (Plain(0.1 + 0.2), Plain(0.3)),
     (ArrayLike([1, 2]), (1, 2)),
@@ -75,6 +81,8 @@ DIFFERENT = [
     ([Point(1, np.eye(2))], [Point(1, np.ones((2, 2)))], "at [0].y[0][1]: got 0.0, expected 1.0"),
     (Plain(1), Plain(2), "at .value"),
     (None, 0, "got None"),
+    (NOON, NOON - datetime(1970, 1, 1), "got datetime"),
+    (1.0, 1 + 1j, "got 1.0"),
     ("a", b"a", "got 'a'"),
     ("ab", ["a", "b"], "got 'ab'"),
     (NOON, NOON + timedelta(seconds=1), "got datetime"),
@@ -119,6 +127,10 @@ def test_tolerances():
     assert not compare.close(atol=1)(1, 2), "integers are exact"
     with pytest.raises(UsageError, match="rtol"):
         compare.close(rtol=-1)
+    with pytest.raises(UsageError, match="fraction"):
+        compare.close(fraction=2)
+    assert compare.close(atol=5)(0.0, 4.0)
+    assert compare.close(atol=0.1)(np.array([1.0]), np.array([1.05]))
 
 
 def test_strictness():
@@ -149,3 +161,49 @@ def test_unordered_frees_only_the_outer_order():
 def test_assert_same_names_the_path():
     with pytest.raises(AssertionError, match=r"^why: at \['a'\]\[1\]: got 2, expected 3"):
         compare.assert_same({"a": [1, 2]}, {"a": [1, 3]}, "why")
+
+
+def test_an_answer_may_be_an_ulp_off_in_its_own_type_even_with_no_other_rounding():
+    one = np.float32(1)
+    assert not compare.close().excess(np.nextafter(one, 2), one, "", compare.Rounding(0, 0, 0))
+
+
+def test_where_no_arithmetic_differs_exact_types_keep_their_digits():
+    loose, tight = (compare.Rounding(2**-52, 8, 0, same) for same in (False, True))
+    third = Decimal(1) / 3
+    for a, b in ((third, Decimal(str(float(third)))), (NOON, NOON + timedelta(microseconds=1))):
+        assert not compare.close().excess(a, b, "", loose)
+        assert compare.close().excess(a, b, "", tight)
+    far = datetime(9000, 1, 1)
+    for a, b in (
+        (third * 3, Decimal(1)),
+        (far, far + timedelta(microseconds=31)),
+        (1.0, 1 + 2**-52),
+    ):
+        assert not compare.close().excess(a, b, "", tight)
+
+
+def test_a_gap_lists_its_elements_by_path():
+    (gap,) = compare.exact.gaps(
+        {"m": np.array([[1.0, 5.0, 9.0]])}, {"m": np.array([[1.0, 3.0, 8.0]])}
+    )
+    assert dict(gap.elements()) == {"['m'][0][1]": 2.0, "['m'][0][2]": 1.0}
+    assert dict(gap.elements(np.array([[False, False, True]]))) == {"['m'][0][2]": 1.0}
+
+
+def test_unordered_sorts_values_of_any_type_by_value():
+    items = ["b", np.str_("a"), np.int64(10), 9, Plain(2), Plain(1), b"z", None, np.array([7])]
+    same = [[7], "a", "b", 9, 10, Plain(1), Plain(2), None, b"z"]
+    assert compare.unordered(items, same)
+    assert compare.unordered(pd.Series([1, 2]), pd.Series([2, 1]))
+    assert not compare.unordered(pd.DataFrame({"x": [1, 2]}), pd.DataFrame({"x": [2, 2]}))
+
+
+def test_numbers_are_found_by_path_even_in_a_cycle():
+    loop = [Point(1, -Fraction(10**400))]
+    loop.append(loop)
+    found = compare.numbers(loop)
+    assert (found["[0].x"], found["[0].y"]) == (1, -np.inf)
+    own = Plain(None)
+    own.value = own
+    assert compare.numbers(own) == {}

@@ -8,7 +8,10 @@ import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from combiner_check import audit, from_object
+from combiner_check import UsageError, audit, from_object
+from combiner_check.batches import as_list
+from combiner_check.interpreter import DataSet, Machine
+from combiner_check.plan import compute
 from combiner_check.strategies import floats, integers
 from zoo import CORRECT, FAULTY, large, moments
 from zoo.registry import Batched
@@ -48,6 +51,11 @@ QUICK = settings(max_examples=40)
         "SumsOfSquaresOnTimestamps",
         "SumsOfSquaresOnWholeTimestamps",
         "WireKeepsTheSampleValidButNotTheSame",
+        "MoneyShippedAsAFloat",
+        "MergeEditsTheSharedEmptyState",
+        "TwoSortedStatesPassForOne",
+        "DeserializeIsMemoized",
+        "TrimmingHalvesTheCounts",
     ],
 )
 def test_the_law_alone_catches(name):
@@ -176,3 +184,88 @@ def test_the_whole_of_data_goes_through(law):
         WrongWhenLarge(), data=np.arange(3001.0), reference=reference, laws=law, settings=quiet
     )
     assert [failure.law for failure in report.failures] == [law]
+
+
+def test_a_reset_state_is_also_merged_into_another():
+    class Decayed:
+        def __init__(self):
+            self.total, self.decay = 0.0, 1.0
+
+        def update(self, row):
+            self.total, self.decay = self.total / 2 + row, self.decay / 2
+
+        def merge(self, later):
+            self.total = self.total * later.decay + later.total
+            self.decay *= later.decay
+
+        def clear_total(self):
+            self.total = 0.0
+
+    options = {"rows": floats(), "ordered": True, "laws": "reset", "settings": QUICK}
+    assert audit(from_object(Decayed, extract="total", reset="__init__"), **options).ok
+    assert not audit(from_object(Decayed, extract="total", reset="clear_total"), **options).ok
+
+
+def test_a_restore_that_raises_fails_only_at_the_end_of_a_plan():
+    class NeedsTwoRows(moments.Mean):
+        def restore(self, output):
+            if output["count"] < 2:
+                raise ValueError("too few")
+            return super().restore(output)
+
+    options = {"rows": floats(), "settings": QUICK, "seed": 0}
+    assert not audit(NeedsTwoRows(), laws="restore", **options).ok
+    xfail = {"restore": "one row"}
+    assert audit(NeedsTwoRows(), laws="mixed", xfail=xfail, **options).ok
+
+
+def test_an_engine_that_skips_empty_shards_starts_anew_or_goes_on():
+    subject = from_object(list, "append", "extend", sum)
+    subject.skips_empty = True
+    data = DataSet(Machine(subject, as_list), [5])
+    assert data.outcome(compute(())) == 0
+    assert data.outcome(compute((), onto=compute((0,)))) == 5
+
+
+def test_a_batch_function_that_raises_is_named():
+    def refuse(rows):
+        raise KeyError
+
+    with pytest.raises(UsageError, match=r"^forms\[0\] raised"):
+        audit(moments.Mean(), rows=floats(), forms=[refuse], laws="input_forms")
+
+
+def test_doubling_says_how_far_it_got():
+    def reached(combiner, **options):
+        report = audit(combiner, rows=floats(), batch=list, laws="scale", settings=QUICK, **options)
+        return report.verdicts["scale"].reason.partition("; ")[2]
+
+    class LosesItsStateInPickle(moments.Mean):
+        serialize = deserialize = restore = None
+
+        class State(list):
+            def __reduce__(self):
+                return type(self), ([1, 0.0],)
+
+        def of(self, batch):
+            return self.State(super().of(batch))
+
+    assert reached(moments.Mean()) == "counts up to 2**33"
+    assert reached(moments.Mean(), valid=lambda *_: True) == "counts up to 2**33, for trends alone"
+    assert reached(ZOO["Median"].cls()) == "counts up to 2**13"
+    assert "a pickled copy of the accumulator is not the same" in reached(LosesItsStateInPickle())
+
+
+@pytest.mark.parametrize(
+    ("combiner", "options", "many"),
+    [
+        (moments.Mean, {}, False),
+        (moments.Mean, {"unique_by": float}, True),
+        (moments.Mean, {"valid": lambda *_: True}, True),
+        (ZOO["Median"].cls, {}, False),
+    ],
+)
+def test_thousands_of_distinct_rows_are_drawn_only_where_they_matter(combiner, options, many):
+    report = audit(combiner(), data=np.arange(5000.0), laws="scale", settings=QUICK, **options)
+    assert report.verdicts["scale"].reason.startswith("up to 4,097 rows a shard")
+    assert ("distinct" in report.verdicts["scale"].reason) != many

@@ -16,7 +16,7 @@ from ..gaps import numbers
 from ..interpreter import DataSet, Raised, Run
 from ..judge import Focus, Trial
 from ..plan import Plan, compute, double, merge, ship
-from ..rounding import SINGLE
+from ..precision import SINGLE
 from ..search import Scene, Search
 from ..values import contents
 

@@ -141,12 +141,10 @@ def serialization(scene: Scene) -> Iterator[Trial]:
         for update in (compute(more, onto=received), merge(received, compute(more))):
             yield Trial(data, back(hold(received), update), held_alone)
     for turn, data in enumerate(scene.data_sets()):
-        whole = compute(data.positions)
-        yield (
-            Trial(data, ship(ship(whole)), without_ships)
-            if turn % 4 == 3
-            else _shipped(scene, data)
-        )
+        if turn % 4 == 3:
+            yield Trial(data, ship(ship(compute(data.positions))), without_ships)
+        else:
+            yield _shipped(scene, data)
         plan = scene.plan(scene.shards(data, most=3), "ship")
         yield Trial(data, _somewhere(scene, "ship", plan), without_ships)
     # A minimum or a top few hides most rows from the wire, and one rare value may be all it loses.
