@@ -152,10 +152,11 @@ def test_a_hash_that_only_counts_is_caught_by_one_row_in_two_processes():
     assert not audit(large.BloomFilterOnBuiltinHash(), rows=rows, laws="process", seed=0).ok
 
 
-def test_cancellation_in_a_few_rows_of_a_wide_range_needs_a_reference():
-    class NaiveVariance(large.SumsOfSquares, Batched):
-        pass
+class NaiveVariance(large.SumsOfSquares, Batched):
+    pass
 
+
+def test_cancellation_in_a_few_rows_of_a_wide_range_needs_a_reference():
     # The one row at zero means that the pool as a whole shares no offset.
     data = [0.0, *(1e9 + i / 7 for i in range(140))]
     options = {"data": data, "laws": "stability", "seed": 1}
@@ -269,3 +270,45 @@ def test_thousands_of_distinct_rows_are_drawn_only_where_they_matter(combiner, o
     report = audit(combiner(), data=np.arange(5000.0), laws="scale", settings=QUICK, **options)
     assert report.verdicts["scale"].reason.startswith("up to 4,097 rows a shard")
     assert ("distinct" in report.verdicts["scale"].reason) != many
+
+
+def stability(combiner, data, **options):
+    report = audit(combiner, data=data, laws="stability", seed=0, settings=QUICK, **options)
+    return report.verdicts["stability"].status
+
+
+def test_stability_needs_floats_of_some_width():
+    assert stability(ZOO["RowCount"].cls(), [1.5, 2.5, 4.0]) == "skipped"
+    assert stability(ZOO["HalfMean"].cls(), np.arange(9, dtype="float16")) == "skipped"
+
+
+def test_cancellation_that_only_rows_close_in_time_show():
+    bursts = [1e9 + 1e5 * burst + tick / 7 for burst in range(3) for tick in range(50)]
+    assert stability(NaiveVariance(), bursts) == "failed"
+    assert stability(moments.Variance(), bursts) == "passed"
+
+
+def test_an_offset_must_be_large_beside_the_spread():
+    assert stability(NaiveVariance(), [5e8, *(1e9 + i / 7 for i in range(140))]) == "passed"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda rows: sum(rows - rows.mean()),  # truly zero, so it never follows the rows
+        lambda rows: rows[0] - rows.mean(),  # follows them from the first ulp
+    ],
+)
+def test_a_noisy_answer_is_not_always_cancellation(answer):
+    class KeepsRows(Batched):
+        def of(self, batch):
+            return batch
+
+        def join(self, a, b):
+            return np.concatenate([a, b])
+
+        def extract(self, rows):
+            return float(answer(np.sort(rows)))
+
+    assert stability(KeepsRows(), [1e9 + i * 2.0**-22 for i in range(1, 60)]) == "passed"
+    assert stability(KeepsRows(), [1e9 + i / 7 for i in range(1, 60)]) == "passed"
