@@ -40,6 +40,8 @@ class Trial(NamedTuple):
     focus: Focus | None = None
     # Whether any answer will do, so that the plan need only not raise.
     any_answer: bool = False
+    # Not if the rows are the point, or if a failure would leave state behind that spoils reruns.
+    shrinks: bool = True
 
 
 @dataclass(frozen=True)

@@ -288,10 +288,8 @@ class Audit:
         def permitted(plan: Plan) -> bool:
             return features(plan).isdisjoint(scene.banned)
 
-        trial, recipe = breach.trial, None
-        made_to_measure = trial.focus or trial.any_answer or trial.against is baselines.known_answer
-        fixed = made_to_measure or breach.lost_worker or law.name == "uniqueness"
-        if "shrink" in self.phases and not fixed:
+        recipe = None
+        if "shrink" in self.phases and breach.trial.shrinks and not breach.lost_worker:
             breach, recipe = shrink(self.search, breach, permitted, not (replayed or breach.tally))
         if not replayed:
             self.saved.keep(law.name, self.seed, breach, recipe)

@@ -41,7 +41,7 @@ def huge_counts(scene: Scene) -> Iterator[Trial]:
     if isinstance(answers[-1], Raised):
         if most:
             plan = ship(double(base, most)) if scene.allows("ship") else double(base, most)
-            yield Trial(data, plan, _one_doubling_less, any_answer=True)
+            yield Trial(data, plan, _one_doubling_less, any_answer=True, shrinks=False)
         return
     yield from _trends(search, data, base, answers, state)
     if callable(search.options.valid):
@@ -164,7 +164,7 @@ def _trends(
             if not _is_deliberate(series, _TREND + place, fixed_width):
                 why = f"{verb} for {_TREND} doublings of the rows, and then did not"
                 focus = Focus(path, factors[place], 0.009, why)
-                yield Trial(data, double(base, _TREND + place), _after_trend, focus)
+                yield Trial(data, double(base, _TREND + place), _after_trend, focus, shrinks=False)
 
 
 def _is_deliberate(series: list[Any], at: int, fixed_width: bool) -> bool:

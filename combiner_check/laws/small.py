@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
 
 from .. import arrange, baselines
 from ..arrange import below, in_turn, merged
@@ -136,10 +135,14 @@ def _somewhere(scene: Scene, step: str, plan: Plan, last: bool = False) -> Plan:
 @law("a round trip changed the answer", needs="ship", steps=("ship", "away", "double"))
 def serialization(scene: Scene) -> Iterator[Trial]:
     # First, since a deserialize that hands out one object twice would spoil every later plan.
-    for data in islice(scene.data_sets(fewest=2), 2):
-        received, more = ship(compute(data.positions[:1])), data.positions[1:]
-        for update in (compute(more, onto=received), merge(received, compute(more))):
-            yield Trial(data, back(hold(received), update), held_alone)
+    pool, received, more = scene.search.pool, ship(compute((0,))), (1,)
+    for turn in range(min(scene.search.count, 6)):
+        rows = pool.unique(pool.simplest[2 * turn : 2 * turn + 2][:: 1 if turn % 4 < 2 else -1])
+        update = merge(received, compute(more)) if turn % 2 else compute(more, onto=received)
+        if len(rows) == 2:
+            yield Trial(
+                scene.search.data(rows), back(hold(received), update), held_alone, shrinks=False
+            )
     for turn, data in enumerate(scene.data_sets()):
         if turn % 4 == 3:
             yield Trial(data, ship(ship(compute(data.positions))), without_ships)
@@ -199,7 +202,7 @@ def uniqueness(scene: Scene) -> Iterator[Trial]:
             updates = compute(theirs, onto=EMPTY), merge(EMPTY, compute(theirs))
             plans += [compute(mine.rows, onto=back(hold(EMPTY), update)) for update in updates]
         if theirs:
-            yield Trial(data, plans[turn % len(plans)], held_alone)
+            yield Trial(data, plans[turn % len(plans)], held_alone, shrinks=False)
 
 
 @law("an operation changed what it must spare", needs="hold", steps=("read",), borrows=("empty",))
@@ -247,7 +250,7 @@ def reference(scene: Scene) -> Iterator[Trial]:
         raise Unsupported("no reference, examples or valid given")
     search.require_working_reference()
     for data in search.examples:
-        yield Trial(data, compute(data.positions), baselines.known_answer)
+        yield Trial(data, compute(data.positions), baselines.known_answer, shrinks=False)
     # Data sets that the combiner refuses are included: the reference may have an answer there.
     for data in (*search.drawn, *search.whole_set) if search.usable else ():
         if search.machine.reference:

@@ -78,7 +78,7 @@ def _side_by_side(search: Search, rows: list[Any], twin: list[Any], focus: Focus
         return compute(range(len(rows)))
 
     data = search.data([*rows, *twin])
-    return Trial(data, compute(data.positions[len(rows) :]), before_the_nudge, focus)
+    return Trial(data, compute(data.positions[len(rows) :]), before_the_nudge, focus, shrinks=False)
 
 
 def _twins(search: Search, rows: list[Any], count: int) -> list[list[Any]]:
