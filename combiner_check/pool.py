@@ -5,8 +5,11 @@ No row is ever invented or spliced, since it might be outside the user's domain.
 
 from __future__ import annotations
 
+import dataclasses
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 from random import Random
 from typing import Any
 
@@ -16,7 +19,7 @@ from .arrange import below
 from .errors import UsageError, summary
 from .gaps import sort_key
 from .options import Options
-from .values import identity, size
+from .values import ATOMS, attributes, identity, size
 
 _ROWS_AN_EXAMPLE = 5
 _MOST_NUMBERS = 25_000
@@ -149,6 +152,18 @@ class Pool:
         places = (0, -1, len(ranked) // 20, -1 - len(ranked) // 20)
         return [*(ranked[place] for place in places), *self.simplest[:2]]
 
+    def near_twins(self, each: int, random: Random) -> Iterator[Sequence[Any]]:
+        """Pairs of rows that differ in one field alone, and so tie in all the others."""
+        records = [(row, parts) for row in self.rows if 1 < len(parts := _parts(row)) <= 8]
+        keyed = [(row, list(map(identity, parts))) for row, parts in records]
+        for field in range(max((len(keys) for _, keys in keyed), default=0)):
+            groups = defaultdict(list)
+            for row, keys in keyed:
+                groups[*keys[:field], *keys[field + 1 :]].append(row)
+            tied = [group for group in groups.values() if len(group) > 1]
+            for group in random.sample(tied, min(len(tied), each)):
+                yield self.unique(random.sample(group, 2))
+
     def _on_one_side(self, zero: Any, rows: list[Any], random: Random) -> list[Any]:
         """Those of the rows that make `zero` the least in some field, or else the greatest."""
         key, upward = self.field_key(random), random.random() < 0.5
@@ -157,31 +172,35 @@ class Pool:
     def _alike(self, length: int, random: Random) -> list[Any]:
         """Different rows that share a field, or else are neighbours in it."""
         key = self.field_key(random)
-        sample = random.sample(self.rows, min(len(self.rows), 120))
-        ranked = sorted(((key(row), i) for i, row in enumerate(sample)))
-        ties = [i for i in range(len(ranked) - 1) if ranked[i][0] == ranked[i + 1][0]]
-        start = random.choice(ties) if ties else below(len(ranked), random)
-        start = max(0, min(start - below(max(1, length - 1), random), len(ranked) - length))
-        chosen = [sample[i] for _, i in ranked[start : start + length]]
-        random.shuffle(chosen)
-        return chosen
+        sample = sorted(random.sample(self.rows, min(len(self.rows), 120)), key=key)
+        groups = [list(group) for _, group in groupby(sample, key)]
+        tied = [group for group in groups if len(group) > 1]
+        if tied and random.random() < 0.6:  # alone, so that no other row can settle the tie
+            chosen = random.choice(tied)
+        else:
+            start = below(max(len(sample) - length, 0) + 1, random)
+            chosen = sample[start : start + length]
+        return random.sample(chosen, min(len(chosen), max(length, 2)))
 
     def field_key(self, random: Random) -> Callable[[Any], Any]:
         """A sort key on one field of the rows, chosen at random."""
         place = random.random()
 
         def key(row: Any) -> Any:
-            while _has_parts(row):
-                parts = list(row.values()) if isinstance(row, Mapping) else row
+            while len(parts := _parts(row)):
                 row = parts[int(place * len(parts))]
             return sort_key(row)
 
         return key
 
 
-def _has_parts(row: Any) -> bool:
-    is_array = isinstance(row, np.ndarray) and row.ndim > 0
-    return (is_array or isinstance(row, Mapping | tuple | list)) and len(row) > 0
+def _parts(row: Any) -> Any:
+    if isinstance(row, tuple | list) or (isinstance(row, np.ndarray) and row.ndim):
+        return row
+    if type(row) in ATOMS:
+        return ()
+    fields = attributes(row) if dataclasses.is_dataclass(row) else row
+    return list(fields.values()) if isinstance(fields, Mapping) else ()
 
 
 def complexity(row: Any) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import cycle
 
 from .. import arrange, baselines
 from ..arrange import below, in_turn, merged
@@ -80,6 +81,10 @@ def order(scene: Scene) -> Iterator[Trial]:
         else:
             plan = merged(arrange.reordering(scene.shards(data), scene.random))
         yield Trial(data, plan, in_order)
+    for rows in scene.search.pool.near_twins(scene.search.count // 20, scene.random):
+        if len(rows) == 2:
+            for plan in (compute((1, 0)), merged([(1,), (0,)])):
+                yield Trial(scene.search.data(rows), plan, in_order)
     for data in scene.search.whole_set:
         yield Trial(data, compute(data.positions[::-1]), unsharded)
 
@@ -221,6 +226,8 @@ def isolation(scene: Scene) -> Iterator[Trial]:
             first, *rest = scene.shards(data, most=2)
             lent = hold(lend(first))
             yield Trial(data, back(in_turn(rest, onto=lent)), untouched_batch)
+    if scene.allows("read"):
+        yield from _reads_before_a_plain_row(scene)
     for data in scene.every_row(32):
         rows = data.positions
         if contract.keeps_batch:  # clipping in place edits only a rare row
@@ -229,6 +236,16 @@ def isolation(scene: Scene) -> Iterator[Trial]:
             # The receiver has few keys, so it may adopt the held one's, which many rows then hit.
             parts = compute(rows[:1]), hold(compute(rows[1:8])), compute(rows[8:])
             yield Trial(data, back(merge(*parts)), held_alone)
+
+
+def _reads_before_a_plain_row(scene: Scene) -> Iterator[Trial]:
+    """A zero or an empty text may seem to change nothing, and so leave a cached answer in place."""
+    pool = scene.search.pool
+    for data, row in zip(scene.data_sets(0.12, fewest=2), cycle(pool.simplest[:3])):
+        if len(rows := pool.unique([*data.rows, row])) > len(data.rows):
+            seen, last = read(compute(data.positions)), (len(data.rows),)
+            for plan in (merge(seen, compute(last)), compute(last, onto=seen)):
+                yield Trial(scene.search.data(rows), plan, without_reads)
 
 
 def _sparing_merges(scene: Scene, data: DataSet, turn: int, first_spared: int) -> Iterator[Trial]:

@@ -4,7 +4,8 @@ import functools
 import json
 import zlib
 from collections import Counter
-from datetime import datetime, timedelta
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -198,3 +199,53 @@ class DeserializeIsMemoized(LazilySorted):
 
     def deserialize(self, payload):
         return self.seen.setdefault(payload, super().deserialize(payload))
+
+
+@dataclass(frozen=True)
+class Reading:
+    meter: str
+    day: date
+    watts: int
+
+
+@correct(rows=st.builds(Reading, st.sampled_from("abc"), st.dates(), st.integers(0, 15_000)))
+class PeakOfEachMeter(Fold):
+    def rank(self, reading):
+        return reading.watts, reading.day
+
+    def zero(self):
+        return {}
+
+    def add(self, acc, reading):
+        return acc | {reading.meter: max(acc.get(reading.meter, reading), reading, key=self.rank)}
+
+    def join(self, a, b):
+        return functools.reduce(self.add, b.values(), a)
+
+
+@fault("sequence", "order")
+class EqualPeaksKeepTheFirstToArrive(PeakOfEachMeter):
+    def rank(self, reading):
+        return reading.watts
+
+
+@correct(rows=st.lists(st.sampled_from(["ion", "sail"]), max_size=6).map(" ".join))
+class WordsADocument(Fold):
+    def zero(self):
+        return {"documents": 0, "words": 0, "cached": None}
+
+    def add(self, acc, text):
+        return WordsADocument.join(self, acc, {"documents": 1, "words": len(text.split())})
+
+    def join(self, a, b):
+        return {key: a[key] + b[key] for key in ("documents", "words")} | {"cached": None}
+
+    def extract(self, acc):
+        acc["cached"] = acc["cached"] or acc["words"] / acc["documents"]
+        return acc["cached"]
+
+
+@fault("mutation", "isolation")
+class AShardWithNoWordsLeavesTheCache(WordsADocument):
+    def join(self, a, b):
+        return super().join(a, b) | {"cached": None if b["words"] else a["cached"]}
