@@ -26,6 +26,7 @@ TARGETS = {
     "interpreter.py": LAWS,
     "baselines.py": LAWS,
     "laws/small.py": LAWS,
+    "laws/aliasing.py": LAWS,
     "laws/scale.py": LAWS,
     "laws/doubling.py": LAWS,
     "laws/stability.py": LAWS,

@@ -187,3 +187,14 @@ class Scene:
         """Merge and chain the shards at random, with those `passing` steps that are allowed."""
         steps = [step for step in passing if self.allows(step)]
         return arrange.mixed_plan(shards, self.random, steps, self.banned)
+
+    def somewhere(self, step: str, plan: Plan, last: bool = False) -> Plan:
+        """The plan with `step` after one node that more work follows, or else after the last."""
+        inner = [] if last else list(plan.nodes())[:-1]
+        chosen = inner[arrange.below(len(inner), self.random)] if inner else plan
+
+        def add(node: Plan) -> Plan:
+            rebuilt = Plan(node.step, tuple(map(add, node.inputs)), node.rows)
+            return Plan(step, (rebuilt,)) if node is chosen else rebuilt
+
+        return add(plan)

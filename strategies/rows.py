@@ -50,7 +50,7 @@ def integers(bound: int = 10**6) -> st.SearchStrategy[int]:
 
 def tokens() -> st.SearchStrategy[str]:
     """Words that often repeat, among them the empty one, and any short text."""
-    return st.sampled_from(_WORDS) | st.text(max_size=6)
+    return st.sampled_from(_WORDS) | st.text(min_size=1, max_size=6)
 
 
 def vectors(

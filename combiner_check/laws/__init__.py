@@ -1,6 +1,6 @@
 """The laws, most basic first. This one list feeds `check`, the test base and the command line."""
 
-from . import small
+from . import aliasing, small
 from .law import Law
 from .scale import scale
 from .stability import stability
@@ -17,8 +17,8 @@ LAWS: dict[str, Law] = {
         small.serialization,
         small.restore,
         small.resume,
-        small.uniqueness,
-        small.isolation,
+        aliasing.uniqueness,
+        aliasing.isolation,
         small.reference,
         small.input_forms,
         small.reset,

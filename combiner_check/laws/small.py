@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import cycle
 
 from .. import arrange, baselines
-from ..arrange import below, in_turn, merged
+from ..arrange import in_turn, merged
 from ..baselines import (
     at_home,
     flat,
     held_alone,
     in_order,
     unsharded,
-    untouched_batch,
     without_empties,
-    without_reads,
     without_resets,
     without_restores,
     without_ships,
@@ -24,7 +21,7 @@ from ..batches import InTfFunction
 from ..errors import Unsupported
 from ..interpreter import DataSet
 from ..judge import Trial
-from ..plan import EMPTY, Plan, away, back, compute, hold, in_form, lend, merge, read, ship
+from ..plan import EMPTY, Plan, away, back, compute, hold, in_form, merge, read, ship
 from ..search import Scene
 from .law import BASICS, law
 
@@ -125,18 +122,6 @@ def empty(scene: Scene) -> Iterator[Trial]:
         yield Trial(data, merge(whole, EMPTY), without_empties)
 
 
-def _somewhere(scene: Scene, step: str, plan: Plan, last: bool = False) -> Plan:
-    """The plan with `step` after one node that more work follows, or else after the last."""
-    inner = [] if last else list(plan.nodes())[:-1]
-    chosen = inner[below(len(inner), scene.random)] if inner else plan
-
-    def add(node: Plan) -> Plan:
-        rebuilt = Plan(node.step, tuple(map(add, node.inputs)), node.rows)
-        return Plan(step, (rebuilt,)) if node is chosen else rebuilt
-
-    return add(plan)
-
-
 @law("a round trip changed the answer", needs="ship", steps=("ship", "away", "double"))
 def serialization(scene: Scene) -> Iterator[Trial]:
     # First, since a deserialize that hands out one object twice would spoil every later plan.
@@ -154,7 +139,7 @@ def serialization(scene: Scene) -> Iterator[Trial]:
         else:
             yield _shipped(scene, data)
         plan = scene.plan(scene.shards(data, most=3), "ship")
-        yield Trial(data, _somewhere(scene, "ship", plan), without_ships)
+        yield Trial(data, scene.somewhere("ship", plan), without_ships)
     # A minimum or a top few hides most rows from the wire, and one rare value may be all it loses.
     for data in scene.every_row(2 if scene.search.machine.subject.effort == 1 else 32):
         yield _shipped(scene, data)
@@ -185,79 +170,7 @@ def restore(scene: Scene) -> Iterator[Trial]:
 def resume(scene: Scene) -> Iterator[Trial]:
     for data in scene.data_sets(fewest=2):
         plan = scene.plan(scene.shards(data, most=3), "restore")
-        yield Trial(data, _somewhere(scene, "restore", plan), without_restores)
-
-
-@law("updating one accumulator changed another", needs="hold", blocked_by=())
-def uniqueness(scene: Scene) -> Iterator[Trial]:
-    # Shared state outlives a run, so a failure cannot be shrunk. The plans start out minimal.
-    pool = scene.search.pool
-    for turn in range(min(scene.search.count, 24)):
-        half = 1 + turn // 8
-        simple = scene.search.repeated(pool.simplest, 2 * half + 4 * turn)
-        rows = scene.random.sample(simple, min(len(simple), 2 * half))
-        data = scene.search.data(pool.unique(rows))
-        mine, theirs = compute(data.positions[:half]), data.positions[half:]
-        plans = [
-            back(hold(mine), compute(theirs, onto=mine)),
-            back(hold(mine), merge(mine, compute(theirs))),
-            back(hold(merge(mine)), merge(compute(theirs), mine)),
-        ]
-        if scene.allows("empty"):
-            updates = compute(theirs, onto=EMPTY), merge(EMPTY, compute(theirs))
-            plans += [compute(mine.rows, onto=back(hold(EMPTY), update)) for update in updates]
-        if theirs:
-            yield Trial(data, plans[turn % len(plans)], held_alone, shrinks=False)
-
-
-@law("an operation changed what it must spare", needs="hold", steps=("read",), borrows=("empty",))
-def isolation(scene: Scene) -> Iterator[Trial]:
-    contract = scene.search.options.contract or scene.search.machine.subject.contract
-    for turn, data in enumerate(scene.data_sets()):
-        if turn % 2 == 0 and scene.allows("read"):
-            plan = scene.plan(scene.shards(data, most=3))
-            if turn % 8 == 2:  # as when progress is logged at every step
-                yield Trial(data, plan.rewrite(read), without_reads)
-            yield Trial(data, _somewhere(scene, "read", plan, last=turn % 8 == 0), without_reads)
-        elif contract.merge_consumes != "all":
-            first_spared = int(contract.merge_consumes == "first")
-            yield from _sparing_merges(scene, data, turn, first_spared)
-        if turn % 5 == 0 and contract.keeps_batch:
-            first, *rest = scene.shards(data, most=2)
-            lent = hold(lend(first))
-            yield Trial(data, back(in_turn(rest, onto=lent)), untouched_batch)
-    if scene.allows("read"):
-        yield from _reads_before_a_plain_row(scene)
-    for data in scene.every_row(32):
-        rows = data.positions
-        if contract.keeps_batch:  # clipping in place edits only a rare row
-            yield Trial(data, back(hold(lend(rows))), untouched_batch)
-        if contract.merge_consumes != "all" and len(rows) > 8:
-            # The receiver has few keys, so it may adopt the held one's, which many rows then hit.
-            parts = compute(rows[:1]), hold(compute(rows[1:8])), compute(rows[8:])
-            yield Trial(data, back(merge(*parts)), held_alone)
-
-
-def _reads_before_a_plain_row(scene: Scene) -> Iterator[Trial]:
-    """A zero or an empty text may seem to change nothing, and so leave a cached answer in place."""
-    pool = scene.search.pool
-    for data, row in zip(scene.data_sets(0.12, fewest=2), cycle(pool.simplest[:3])):
-        if len(rows := pool.unique([*data.rows, row])) > len(data.rows):
-            seen, last = read(compute(data.positions)), (len(data.rows),)
-            for plan in (merge(seen, compute(last)), compute(last, onto=seen)):
-                yield Trial(scene.search.data(rows), plan, without_reads)
-
-
-def _sparing_merges(scene: Scene, data: DataSet, turn: int, first_spared: int) -> Iterator[Trial]:
-    """Merge, perhaps update the result, and go back to one of the arguments."""
-    shards = scene.shards(data, fewest=3, most=4)
-    updates = len(shards) > 2 and turn % 4 == 1 and scene.allows("compute onto received")
-    later = [shards.pop()] if updates else []
-    parts = [EMPTY] * (turn % 3 == 0 and scene.allows("empty")) + list(map(compute, shards))
-    if spared := [i for i, part in enumerate(parts) if i >= first_spared and part.rows]:
-        place = scene.random.choice(spared)
-        parts[place] = hold(parts[place])
-        yield Trial(data, back(in_turn(later, onto=merge(*parts))), held_alone)
+        yield Trial(data, scene.somewhere("restore", plan), without_restores)
 
 
 @law("the answer is not the right one")
