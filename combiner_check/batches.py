@@ -279,10 +279,8 @@ def lossless_array(rows: Sequence[Any]) -> Any:
         if (alike or promotable) and len({item.shape for item in items}) == 1:
             return np.stack(items)
         items = [item.tolist() for item in items]
-    if (
-        len({len(item) if isinstance(item, list | tuple | np.ndarray) else -1 for item in items})
-        > 1
-    ):
+    lengths = {len(item) if isinstance(item, list | tuple | np.ndarray) else -1 for item in items}
+    if len(lengths) > 1:
         return _objects(rows)
     if not isinstance(items[0], list | tuple | np.ndarray):
         return lossless_array(items)

@@ -175,11 +175,8 @@ class Judge:
             return False
         # An empty shard regroups no arithmetic, so it has no right to overflow.
         overflowed = isinstance(breach.actual, Raised) or not _is_finite(breach.actual)
-        if (
-            trial.against is baselines.without_empties
-            and overflowed
-            and _is_finite(breach.expected)
-        ):
+        by_an_empty_shard = overflowed and trial.against is baselines.without_empties
+        if by_an_empty_shard and _is_finite(breach.expected):
             return False
         tamed = self.noise.tamed(trial.data.rows)
         if tamed is None:

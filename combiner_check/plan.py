@@ -72,9 +72,9 @@ def ship(plan: Plan) -> Plan:
     return Plan("ship", (plan,))
 
 
-def restore(plan: Plan) -> Plan:
-    """Extract, then restore."""
-    return Plan("restore", (plan,))
+def last_restore(plan: Plan) -> Plan:
+    """Extract, then restore. One in passing may refuse a partial answer, but this one may not."""
+    return Plan("restore", (plan,), way=1)
 
 
 def read(plan: Plan) -> Plan:
@@ -82,7 +82,8 @@ def read(plan: Plan) -> Plan:
     return Plan("read", (plan,))
 
 
-def reset(plan: Plan) -> Plan:
+def cleared(plan: Plan) -> Plan:
+    """Reset a used accumulator."""
     return Plan("reset", (plan,))
 
 

@@ -164,9 +164,7 @@ class _Transcript(Run):
     def step(self, plan: Plan, inputs: list[Any], batch: Any) -> Any:
         if plan.step == "lend":
             self.script.add(f"batch = {batch}")
-            stars = "*" * (len(batch.args) - len(batch.args.lstrip("*"))) or "*" * (
-                batch.args != batch
-            )
+            stars = "**" if batch.args.startswith("**") else "*" * (batch.args != batch)
             batch = _Code("batch")
             batch.args = stars + batch
         if plan.step == "hold":

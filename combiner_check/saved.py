@@ -48,15 +48,11 @@ class Saved:
         """Tells apart the checks of one class, so that one that passes erases no other's entry."""
         options = self.options
         rules = (options.batch, options.reference, options.compare, options.valid, *options.forms)
-        source = (
-            repr(options.rows)
-            if options.data is None
-            else brief([options.data[0], len(options.data)])
-        )
+        data = options.data
+        source = repr(options.rows) if data is None else brief([data[0], len(data)])
         text = f"{self._described} {_describe(rules)} {source} {sorted(options.skip)}"
-        return hashlib.sha256(re.sub(r" at 0x\w+", "", text).encode(errors="replace")).hexdigest()[
-            :16
-        ]
+        without_addresses = re.sub(r" at 0x\w+", "", text).encode(errors="replace")
+        return hashlib.sha256(without_addresses).hexdigest()[:16]
 
     def seed(self, otherwise: int) -> int:
         """The seed of a failure that no draws can rebuild, if there is one."""

@@ -10,7 +10,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
-from . import arrange, baselines, budget
+from . import arrange, baselines, budget, sampling
 from .errors import LeftOut, UsageError, summary
 from .interpreter import DataSet, Machine, Raised
 from .judge import Judge
@@ -39,7 +39,9 @@ class Search:
     @cached_property
     def drawn(self) -> list[DataSet]:
         """The drawn data sets, including those outside the combiner's domain."""
-        return list(map(self.data, self.pool.data_sets(self.count, Random(self.pool.seed))))
+        return list(
+            map(self.data, sampling.data_sets(self.pool, self.count, Random(self.pool.seed)))
+        )
 
     @cached_property
     def usable(self) -> list[DataSet]:

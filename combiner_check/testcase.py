@@ -21,6 +21,7 @@ from .runner import Audit, raise_if_broken
 __unittest = True  # hides these frames from unittest's tracebacks
 
 _ATTRIBUTES = ("combiner", *NAMES)
+_FRAMEWORKS = ("builtins", "unittest", "absl", "tensorflow", "keras", "tf_keras", "combiner_check")
 
 
 class CombinerTestCase(ExampleChecks):
@@ -115,16 +116,7 @@ def conclude(audit: Callable[[], Audit], law: str) -> None:
 
 
 def _own_classes(cls: type) -> list[type]:
-    frameworks = (
-        "builtins",
-        "unittest",
-        "absl",
-        "tensorflow",
-        "keras",
-        "tf_keras",
-        "combiner_check",
-    )
-    return [base for base in cls.__mro__ if base.__module__.partition(".")[0] not in frameworks]
+    return [base for base in cls.__mro__ if base.__module__.partition(".")[0] not in _FRAMEWORKS]
 
 
 def _lookup(cls: type, name: str) -> Any:

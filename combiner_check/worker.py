@@ -120,10 +120,8 @@ def worker(hash_seed: int | None = None) -> Worker:
     """This process's worker, started if need be."""
     hash_seed = hash_seed or (2 if os.environ.get("PYTHONHASHSEED") == "1" else 1)
     for known in _workers:
-        if (known.hash_seed, known.owner) == (
-            hash_seed,
-            os.getpid(),
-        ) and known.process.poll() is None:
+        is_ours = known.owner == os.getpid()  # and not inherited through a fork
+        if is_ours and known.hash_seed == hash_seed and known.process.poll() is None:
             return known
     _close()
     _workers.append(Worker(hash_seed))

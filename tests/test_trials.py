@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from combiner_check import Contract, baselines
 from combiner_check.batches import InTfFunction, as_list
 from combiner_check.laws import LAWS
-from combiner_check.plan import EMPTY, Plan, compute, double, in_form, merge, reset
+from combiner_check.plan import EMPTY, Plan, cleared, compute, double, in_form, merge
 from combiner_check.runner import Audit
 from combiner_check.search import Scene
 from zoo.moments import Mean
@@ -54,9 +54,9 @@ def steps(plan):
         (baselines.without_empties, compute((), onto=A), A),
         (baselines.without_empties, merge(A, EMPTY, B), merge(A, B)),
         (baselines.without_empties, compute((1,), onto=A), compute((1,), onto=A)),
-        (baselines.without_resets, compute((1,), onto=reset(A)), B),
+        (baselines.without_resets, compute((1,), onto=cleared(A)), B),
         (baselines.without_resets, compute((1,), onto=A), compute((1,), onto=A)),
-        (baselines.without_resets, merge(reset(A), B), merge(EMPTY, B)),
+        (baselines.without_resets, merge(cleared(A), B), merge(EMPTY, B)),
         (baselines.usual_form, compute((1,), onto=in_form((0,), 1)), compute((1,), onto=A)),
         (baselines.doubled_last, merge(double(A, 3), double(B, 3)), double(merge(A, B), 3)),
         (baselines.doubled_last, merge(double(A, 3), B), merge(double(A, 3), B)),

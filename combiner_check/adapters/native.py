@@ -36,13 +36,11 @@ class Native(Subject):
             required = (*required, "serialize", "deserialize")
         for method in required:
             if method not in methods:
-                pair = " They come as a pair." if "serialize" in method else ""
+                advice = "Other shapes of aggregator go through from_object or from_functions."
+                advice = "They come as a pair." if "serialize" in method else advice
                 raise UsageError(
-                    f"{self.name} has no {method} method. Add {method}(self, {SIGNATURES[method]})."
-                    + (
-                        pair
-                        or " Other shapes of aggregator go through from_object or from_functions."
-                    )
+                    f"{self.name} has no {method} method. "
+                    f"Add {method}(self, {SIGNATURES[method]}). {advice}"
                 )
         for method in sorted(methods) if required else ():
             self._check_signature(method)

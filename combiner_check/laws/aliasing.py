@@ -6,11 +6,7 @@ from collections.abc import Iterator
 from itertools import cycle
 
 from ..arrange import in_turn
-from ..baselines import (
-    held_alone,
-    untouched_batch,
-    without_reads,
-)
+from ..baselines import held_alone, untouched_batch, without_reads
 from ..interpreter import DataSet
 from ..judge import Trial
 from ..plan import EMPTY, back, compute, hold, lend, merge, read

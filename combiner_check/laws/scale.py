@@ -12,7 +12,8 @@ from ..budget import LADDER
 from ..errors import Unsupported
 from ..interpreter import Raised, Run
 from ..judge import Trial
-from ..plan import Plan, compute, merge, ship
+from ..plan import compute, last_restore, merge, ship
+from ..sampling import field_key
 from ..search import Scene, Search
 from ..values import size
 from .doubling import huge_counts
@@ -46,7 +47,7 @@ def scale(scene: Scene) -> Iterator[Trial]:
 
 def _wide(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
     search = scene.search
-    ends = sorted(rows, key=search.pool.field_key(scene.random))
+    ends = sorted(rows, key=field_key(scene.random))
     for turn, width in enumerate(WIDTHS):
         singles = [(i,) for i in range(width)]
         data = search.data(search.repeated(rows, width))
@@ -101,7 +102,7 @@ def _ladder(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
     if search.options.unique_by:
         rungs = [n for n in rungs if n + _small_shard(n) <= len(rows)]
     top, why = 0, search.reach.why
-    ranked = sorted(rows, key=search.pool.field_key(scene.random))
+    ranked = sorted(rows, key=field_key(scene.random))
     for turn, rung in enumerate(rungs):
         few = _small_shard(rung)
         count = rung + few
@@ -151,10 +152,10 @@ def _skewed(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
         chosen = [*search.repeated(frequent, count - len(rare)), *rare]
         random.shuffle(chosen)
         if turn % 2:  # each frequent row comes in a burst
-            chosen.sort(key=search.pool.field_key(random))
+            chosen.sort(key=field_key(random))
         data = search.data(chosen)
         yield Trial(data, scene.plan(scene.shards(data)), unsharded)
         # A count that restore works out from a rate is one short for only some counts.
         for dropped in range(4) if scene.allows("restore") else ():
             data = search.data(chosen[dropped * count // 7 :])
-            yield Trial(data, Plan("restore", (compute(data.positions),), way=1), without_restores)
+            yield Trial(data, last_restore(compute(data.positions)), without_restores)

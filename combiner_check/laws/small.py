@@ -21,7 +21,20 @@ from ..batches import InTfFunction
 from ..errors import Unsupported
 from ..interpreter import DataSet
 from ..judge import Trial
-from ..plan import EMPTY, Plan, away, back, compute, hold, in_form, merge, read, ship
+from ..plan import (
+    EMPTY,
+    away,
+    back,
+    cleared,
+    compute,
+    hold,
+    in_form,
+    last_restore,
+    merge,
+    read,
+    ship,
+)
+from ..sampling import extremes, near_twins
 from ..search import Scene
 from .law import BASICS, law
 
@@ -78,7 +91,7 @@ def order(scene: Scene) -> Iterator[Trial]:
         else:
             plan = merged(arrange.reordering(scene.shards(data), scene.random))
         yield Trial(data, plan, in_order)
-    for rows in scene.search.pool.near_twins(scene.search.count // 20, scene.random):
+    for rows in near_twins(scene.search.pool, scene.search.count // 20, scene.random):
         if len(rows) == 2:
             for plan in (compute((1, 0)), merged([(1,), (0,)])):
                 yield Trial(scene.search.data(rows), plan, in_order)
@@ -116,7 +129,7 @@ def empty(scene: Scene) -> Iterator[Trial]:
         if turn % 3 == 0 or not scene.allows("merge"):
             yield Trial(data, scene.plan(padded), without_empties)
     # Alone, a huge row has a finite answer, which an empty shard can turn into inf * 0.
-    for row in scene.search.pool.extremes(scene.random) if scene.search.usable else ():
+    for row in extremes(scene.search.pool, scene.random) if scene.search.usable else ():
         data, whole = scene.search.data([row]), compute(range(1))
         yield Trial(data, merge(EMPTY, whole), without_empties)
         yield Trial(data, merge(whole, EMPTY), without_empties)
@@ -158,7 +171,7 @@ def _shipped(scene: Scene, data: DataSet) -> Trial:
 def restore(scene: Scene) -> Iterator[Trial]:
     for turn, data in enumerate(scene.data_sets()):
         plan = scene.plan(scene.shards(data, most=2)) if turn % 4 == 3 else compute(data.positions)
-        yield Trial(data, Plan("restore", (plan,), way=1), without_restores)
+        yield Trial(data, last_restore(plan), without_restores)
 
 
 @law(
@@ -212,11 +225,11 @@ def reset(scene: Scene) -> Iterator[Trial]:
     for turn, data in enumerate(scene.data_sets(0.6, fewest=2)):
         before, *later = scene.shards(data, fewest=3, most=3)[:: 1 if turn % 2 else -1]
         used = read(compute(before)) if turn % 4 < 2 and scene.allows("read") else compute(before)
-        cleared = Plan("reset", (used,))
-        again, other = compute(later[0], onto=cleared), compute(later[-1])
-        plans = [in_turn(later, onto=cleared), cleared, again]
+        anew = cleared(used)
+        again, other = compute(later[0], onto=anew), compute(later[-1])
+        plans = [in_turn(later, onto=anew), anew, again]
         if scene.allows("merge"):
-            plans += [merge(cleared, other), merge(other, cleared)]
+            plans += [merge(anew, other), merge(other, anew)]
             plans += [merge(again, other), merge(other, again)] * (len(later) - 1)
         yield Trial(data, plans[turn % len(plans)], without_resets)
 
