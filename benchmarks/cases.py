@@ -2,10 +2,11 @@
 
 import keras
 import numpy as np
+import tf_keras
 from apache_beam.transforms.combiners import MeanCombineFn
 
 from combiner_check import CombinerTestCase
-from combiner_check.strategies import floats, floats32, tokens, vectors
+from combiner_check.strategies import floats, floats32, score_pairs, tokens, vectors
 from zoo.collections_ import Counts
 from zoo.moments import ColumnMeans, Mean, Variance
 
@@ -27,5 +28,6 @@ case("Word counts", combiner=Counts(), rows=tokens())
 case("NumPy, 1,000 columns", combiner=ColumnMeans(), rows=vectors(1000))
 case("Beam mean", combiner=MeanCombineFn(), rows=floats())
 case("Keras Mean", combiner=keras.metrics.Mean, rows=floats32())
+case("tf-keras AUC", combiner=tf_keras.metrics.AUC, rows=score_pairs())
 case("NumPy variance, data of 100 rows", combiner=Variance(), data=NORMAL[:100])
 case("NumPy variance, data of 1,000,000 rows", combiner=Variance(), data=NORMAL)

@@ -158,7 +158,13 @@ def interfaces(seeds):
         combiner, options = case.check_arguments()
         check(combiner, **options)
 
-    print("| Case | check | Test base | Command line |")
+    def by_hand(case):
+        combiner, options = case.check_arguments()
+        fits = options["rows"] is not None and hasattr(combiner, "compute")
+        given_options = {name: value for name, value in options.items() if value is not None}
+        return f"{timed(hand_written, combiner, given_options, 0)[1]:.2f} s" if fits else ""
+
+    print("| Case | check | Test base | Command line | First check in a process | Hand-written |")
     for case in cases.ALL:
         by_check(case)  # imports, here and in the worker
         ways = (by_check, by_test_base, by_command)
@@ -166,11 +172,22 @@ def interfaces(seeds):
         print(
             f"| {case.__doc__} |",
             *(f"{median(each):.2f} s |" for each in zip(*rounds, strict=True)),
+            f"{in_new_interpreter(FIRST_CHECK.format(case=case.__name__))} | {by_hand(case)} |",
         )
 
 
+FIRST_CHECK = """
+import time, cases
+from combiner_check import check
+combiner, options = cases.{case}.check_arguments()
+start = time.perf_counter()
+check(combiner, **options)
+print(f"{{time.perf_counter() - start:.2f}} s")
+"""
+
+
 def in_new_interpreter(code):
-    path = f"import sys; sys.path.append({str(HERE.parent / 'tests')!r})\n"
+    path = f"import sys; sys.path += {[str(HERE), str(HERE.parent / 'tests')]!r}\n"
     return subprocess.check_output([sys.executable, "-c", path + code], text=True).strip()
 
 
