@@ -22,6 +22,8 @@ class Raised:
     """The outcome of a plan in which the combiner raised."""
 
     error: BaseException
+    # Whether the accumulator was made, and only had no answer.
+    in_extract: bool = False
 
     def __repr__(self) -> str:
         return summary(self.error)
@@ -98,6 +100,7 @@ class Run:
         self.watch = watch
         self.readings: list[Any] = []
         self.held = self.lent = NOTHING
+        self.extracting = False
 
     def outcome(self, plan: Plan) -> Any:
         try:
@@ -105,7 +108,7 @@ class Run:
         except (LeftOut, Unsupported, UsageError):
             raise
         except Exception as error:
-            return Raised(error)
+            return Raised(error, self.extracting)
 
     def answer(self, plan: Plan) -> Any:
         match plan.step:
@@ -122,6 +125,7 @@ class Run:
             case "away" if plan.inputs[0].step == "read":
                 return self.away(plan.inputs[0])
         accumulator = self.accumulator(plan)
+        self.extracting = True
         return self.read(accumulator) if self.lent is NOTHING else self.lent
 
     def accumulator(self, plan: Plan) -> Any:

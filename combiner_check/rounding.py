@@ -132,10 +132,17 @@ class Noise:
             return False
 
     def at_edge_of_domain(self, data: DataSet, plans: Sides, base: Sides) -> bool:
-        """Whether it is down to rounding that the baseline has an answer, as with 0/0."""
+        """Whether it is down to rounding that only the baseline has an answer, as with 0/0."""
         trial = _Nudging(self, data, plans, base)
-        runs = trial.runs(trial.fractional)
-        return len({has_answer(sides.expected) for sides in runs}) == 2
+        runs = list(trial.runs(trial.fractional))
+        if len({has_answer(sides.expected) for sides in runs}) == 2:
+            return True
+        if not base.actual.in_extract:
+            return False
+        usual = numbers(base.expected)
+        moves = (trial.movement(s.expected, base.expected) for s in runs if has_answer(s.expected))
+        is_noise = any(by > 0.1 * abs(usual.get(p, by)) for move in moves for p, by in move.items())
+        return is_noise or len({has_answer(sides.actual) for sides in runs}) == 2
 
 
 def has_answer(outcome: Any) -> bool:
@@ -204,7 +211,11 @@ class _Nudging:
         ]
         responsive = set()
         for anchor, factor, runs in series:
-            for sides in filter(_both_answer, runs):
+            for sides in runs:
+                if anchor is self.base and any(getattr(s, "in_extract", False) for s in sides):
+                    return True  # an ulp away there is no answer at all, as with 0/0
+                if not _both_answer(sides):
+                    continue
                 anchor = anchor or sides
                 for moved, still in zip(sides, anchor, strict=True):
                     for path, by in self.movement(moved, still).items():
@@ -290,13 +301,18 @@ class _Nudging:
 
     def out_of_range(self, distances: dict[str, float]) -> bool:
         """Whether a large shard's own answer overflows or underflows, as a long product does."""
-        large = [n.rows for n in self.plans.actual.nodes() if len(n.rows) > 16]
-        if not large:
+        nodes = list(self.plans.actual.nodes())
+        large = [compute(node.rows) for node in nodes if len(node.rows) > 16]
+        doubled = [node for node in nodes if node.step == "double"]
+        if not (large or doubled):
             return False
-        answers = [self.base.expected, *(self.data.outcome(compute(rows)) for rows in large)]
+        answers = [self.base.expected, *map(self.data.outcome, (*large, *doubled))]
         found = [numbers(answer) for answer in answers if not isinstance(answer, Raised)]
-        holds = self.noise.precision.holds
-        return all(any(not holds(each.get(path, 0)) for each in found) for path in distances)
+
+        def is_out(number: float) -> bool:  # copies of one row may well have no answer
+            return not (self.noise.precision.holds(number) or (doubled and math.isnan(number)))
+
+        return all(any(is_out(each.get(path, 0)) for each in found) for path in distances)
 
 
 def _both_answer(sides: Sides) -> bool:

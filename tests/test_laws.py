@@ -9,9 +9,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from combiner_check import UsageError, audit, from_object
+from combiner_check.baselines import doubled_last
 from combiner_check.batches import as_list
 from combiner_check.interpreter import DataSet, Machine
-from combiner_check.plan import compute
+from combiner_check.judge import Trial
+from combiner_check.plan import compute, double, merge
+from combiner_check.runner import Audit
 from combiner_check.strategies import floats, integers
 from zoo import CORRECT, FAULTY, large, moments
 from zoo.registry import Batched
@@ -312,3 +315,22 @@ def test_a_noisy_answer_is_not_always_cancellation(answer):
 
     assert stability(KeepsRows(), [1e9 + i * 2.0**-22 for i in range(1, 60)]) == "passed"
     assert stability(KeepsRows(), [1e9 + i / 7 for i in range(1, 60)]) == "passed"
+
+
+@pytest.mark.parametrize("row", [480597.95768592664, 895185.8305961697, 0.1, 1 / 3, 7.7])
+def test_an_answer_that_exists_only_by_rounding_is_not_judged(row):
+    # The skewness of equal rows is 0/0, unless rounding leaves a little variance.
+    answered = [([row] * count, None) for count in range(3, 13)]
+    laws = ["sharding", "associativity", "mixed"]
+    options = {"rows": floats(), "batch": list, "examples": answered, "settings": QUICK}
+    for seed in range(4):
+        assert audit(ZOO["Skewness"].cls(), laws=laws, seed=seed, **options).ok
+
+
+def test_a_product_may_overflow_on_one_route_to_a_huge_count():
+    search = Audit(ZOO["Product"].cls(), {"rows": floats(), "laws": "scale"}).search
+    plan = merge(double(compute((0,)), 15), double(compute((1,)), 15))
+    data = search.data([0.0, 2.0])
+    with np.errstate(all="ignore"):
+        assert np.isnan(data.outcome(plan))
+        assert search.judge.judge(Trial(data, plan, doubled_last)) is None
