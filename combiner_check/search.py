@@ -177,9 +177,10 @@ class Scene:
                 continue
 
     def every_row(self, size: int) -> Iterator[DataSet]:
-        """All the pooled rows, in data sets of this size."""
-        pool = self.search.pool
-        for start in range(0, len(pool.rows) if self.search.usable else 0, size):
+        """The pooled rows, in data sets of this size. A slow engine gets its share of them."""
+        pool, share = self.search.pool, self.search.machine.subject.effort
+        count = math.ceil(len(pool.rows) * share) if self.search.usable else 0
+        for start in range(0, count, size):
             yield self.search.data(pool.unique(pool.rows[start : start + size]))
 
     def shards(self, data: DataSet, fewest: int = 2, most: int = 6) -> list[Sequence[int]]:

@@ -14,6 +14,7 @@ from combiner_check.laws import LAWS
 from combiner_check.plan import EMPTY, Plan, cleared, compute, double, in_form, merge
 from combiner_check.runner import Audit
 from combiner_check.search import Scene
+from zoo.collections_ import RowCount
 from zoo.moments import Mean
 
 MANY = tuple(map(float, range(300)))
@@ -146,6 +147,31 @@ def test_isolation_updates_a_merged_state_only_where_the_engine_can():
     assert not updates("compute onto received")
     assert any(plan.startswith("back(compute(hold(lend") for plan in asked("isolation"))
     assert any(steps(trial.plan)["read"] > 3 for trial in trials("isolation"))
+
+
+def test_a_held_state_is_merged_between_a_small_receiver_and_many_rows():
+    assert set(asked("isolation", rows=[32])) == {
+        "back(hold(lend)) = untouched_batch",
+        "back(merge(empty, hold(compute), compute)) = held_alone",
+        "back(merge(compute, hold(compute), compute)) = held_alone",
+    }
+
+
+def test_order_swaps_rows_that_tie_in_all_fields_but_one():
+    rows = tuple((key, key % 7, copy) for key in range(60) for copy in range(2))
+    search = Audit(RowCount(), {"data": rows, "seed": 0, "laws": "order"}).search
+    last = list(LAWS["order"].trials(Scene(search, Random(0), ())))[-11:-1]
+    assert {shape(trial.plan) for trial in last} == {"compute", "merge(compute, compute)"}
+    assert all(trial.data.rows[0][:2] == trial.data.rows[1][:2] for trial in last)
+
+
+def test_process_puts_the_same_rows_on_both_sides_unless_rows_are_unique():
+    def mirrored(**options):
+        first = trials("process", **options)[0].data.rows
+        return first[: len(first) // 2] == first[len(first) // 2 :]
+
+    assert mirrored()
+    assert not mirrored(unique_by=int)
 
 
 def test_reference_runs_examples_and_gives_a_second_combiner_the_same_plans():

@@ -55,7 +55,7 @@ def _wide(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
             yield Trial(data, merged(singles), unsharded)
             if width == WIDTHS[-1]:
                 yield Trial(data, in_turn(singles), unsharded)
-        if search.options.unique_by is None:
+        if search.options.unique_by is None and width <= WIDTHS[-1] * search.machine.subject.effort:
             # A maximum or a mode would not miss one row, so here the last shard decides it.
             usual, last = (ends[0], ends[-1]) if turn % 2 else (ends[-1], ends[0])
             data = search.data([usual] * (width - 1) + [last] * width)
