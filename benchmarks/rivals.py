@@ -112,7 +112,7 @@ def hand_written(combiner, options, number):
                 raise
 
         last["failed"], started = None, time.perf_counter()
-        with contextlib.suppress(Exception, _GaveUp):
+        with contextlib.suppress(Exception, _GaveUp, BaseExceptionGroup):
             test()
         return last["failed"]
 

@@ -60,8 +60,8 @@ def isolation(scene: Scene) -> Iterator[Trial]:
             yield Trial(data, back(hold(lend(rows))), untouched_batch)
         if contract.merge_consumes != "all" and len(rows) > 8:
             # The receiver has few keys, so it may adopt the held one's, which many rows then hit.
-            for first in (compute(rows[:1]), *[EMPTY] * scene.allows("empty")):
-                parts = first, hold(compute(rows[1:8])), compute(rows[8:])
+            for receiver in (compute(rows[:1]), *[EMPTY] * scene.allows("empty")):
+                parts = receiver, hold(compute(rows[1:8])), compute(rows[8:])
                 yield Trial(data, back(merge(*parts)), held_alone)
 
 
