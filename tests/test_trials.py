@@ -157,6 +157,36 @@ def test_a_held_state_is_merged_between_a_small_receiver_and_many_rows():
     }
 
 
+def test_isolation_reads_at_one_step_at_every_step_and_before_a_plain_row():
+    chosen = [trial for trial in trials("isolation") if trial.against is baselines.without_reads]
+    reads = Counter(steps(trial.plan)["read"] for trial in chosen)
+    assert reads[1] > 50
+    assert 5 < reads.total() - reads[1] < 15
+    last = {shape(trial.plan) for trial in chosen[-8:]}
+    assert last == {"merge(read(compute), compute)", "compute(read(compute))"}
+    assert sum(trial.data.rows[-1] == 0 for trial in chosen[-12:]) >= 2
+
+
+def test_serialization_ships_each_whole_data_set_once_or_twice():
+    found = asked("serialization", rows=range(3, 32))
+    assert found["ship(compute) = without_ships"] > found["ship(ship(compute)) = without_ships"] > 5
+
+
+def test_wide_merges_take_single_rows_and_then_a_last_shard_that_decides():
+    def widths(last_is_large, **options):
+        plans = (trial.plan for trial in trials("scale", **options))
+        wide = (plan.inputs for plan in plans if len(plan.inputs) > 8)
+        return [len(parts) for parts in wide if (len(parts[-1].rows) > 1) == last_is_large]
+
+    assert widths(False) == widths(True) == [9, 17, 33, 65]
+    assert widths(True, unique_by=int) == []
+
+
+def test_skewed_data_sets_are_restored_where_that_is_allowed():
+    assert asked("scale")["restore(compute) = without_restores"] == 100
+    assert "restore(compute) = without_restores" not in asked("scale", "restore")
+
+
 def test_order_swaps_rows_that_tie_in_all_fields_but_one():
     rows = tuple((key, key % 7, copy) for key in range(60) for copy in range(2))
     search = Audit(RowCount(), {"data": rows, "seed": 0, "laws": "order"}).search
@@ -245,6 +275,8 @@ def test_rungs_take_turns_to_be_sorted_and_to_overlap():
     assert below == sorted(below)
     assert len(set(top)) >= 4097 + 18
     assert set(top[:25]) & set(top[25:]) and set(top[-25:]) & set(top[:-25])
+    shards = [n.rows for t in trials("scale", data=spread, valid=max) for n in t.plan.nodes()]
+    assert range(25) in shards
 
 
 def test_only_the_widest_merge_is_also_chained():
