@@ -334,3 +334,23 @@ def test_a_product_may_overflow_on_one_route_to_a_huge_count():
     with np.errstate(all="ignore"):
         assert np.isnan(data.outcome(plan))
         assert search.judge.judge(Trial(data, plan, doubled_last)) is None
+
+
+def test_a_python_count_that_wraps_below_zero_is_no_modulus():
+    class Signed(ZOO["RowCount"].cls):
+        def extract(self, acc):
+            return (3 * acc + 2**31) % 2**32 - 2**31
+
+    assert not audit(Signed(), rows=integers(), laws="scale", seed=0, settings=QUICK).ok
+
+
+def test_doubling_stops_when_a_growing_state_passes_its_byte_budget():
+    class Padded(ZOO["RowCount"].cls):
+        def serialize(self, acc):
+            return b" " * (1000 * acc)
+
+        def deserialize(self, payload):
+            return len(payload) // 1000
+
+    report = audit(Padded(), rows=integers(), laws="scale", seed=0, settings=QUICK)
+    assert report.verdicts["scale"].reason.endswith("counts up to 2**7")

@@ -180,6 +180,13 @@ def test_wide_merges_take_single_rows_and_then_a_last_shard_that_decides():
 
     assert widths(False) == widths(True) == [9, 17, 33, 65]
     assert widths(True, unique_by=int) == []
+    for trial in trials("scale"):
+        if len(parts := trial.plan.inputs) > 8 and len(parts[-1].rows) > 1:
+            assert (
+                trial.plan.all_rows()
+                == list(trial.data.positions)
+                == list(range(2 * len(parts) - 1))
+            )
 
 
 def test_skewed_data_sets_are_restored_where_that_is_allowed():
