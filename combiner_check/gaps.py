@@ -93,6 +93,8 @@ def as_number(value: Any) -> Any:
         value = value - datetime(1970, 1, 1, tzinfo=UTC if value.tzinfo else None)
     if isinstance(value, timedelta):
         return value.total_seconds()
+    if isinstance(value, Decimal):
+        return float(plain(value))
     try:
         return value if isinstance(value, complex) else float(value)
     except OverflowError:

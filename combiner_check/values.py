@@ -75,6 +75,8 @@ def plain(value: Any) -> Any:
         return np.asarray(value) if value.ndim else plain(value[()])
     if isinstance(value, np.generic):
         return value.item() if value.dtype.kind in "biuSU" else value
+    if isinstance(value, Decimal):  # st.decimals() draws signalling NaNs, on which == raises
+        return Decimal("NaN") if value.is_snan() else value
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, KeysView):

@@ -420,3 +420,9 @@ def test_a_seed_gives_the_same_rows_after_a_failure_as_before_it(python):
     """
     run = python(script=script)
     assert run.returncode == 0, run.stderr
+
+
+@pytest.mark.parametrize("zero", [int, float])
+def test_a_signalling_nan_is_a_row_like_any_other(zero):
+    nans = from_functions(zero, lambda count, row: count + row.is_nan(), lambda a, b: a + b)
+    assert audit(nans, rows=st.decimals(), skip={"process": "quicker"}, seed=0).ok

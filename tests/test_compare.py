@@ -49,6 +49,7 @@ SAME = [
     (Plain(0.1 + 0.2), Plain(0.3)),
     (ArrayLike([1, 2]), (1, 2)),
     (Decimal(1) / 3 * 3, Decimal(1)),
+    (Decimal("sNaN"), Decimal("NaN")),
     (NOON, NOON + timedelta(microseconds=1)),
     (datetime(9000, 1, 1), datetime(9000, 1, 1, microsecond=100)),  # a float's step, that far out
     (pd.Series({"a": 1, "b": 2}), pd.Series({"b": 2, "a": 1})),
