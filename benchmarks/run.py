@@ -26,7 +26,8 @@ sys.path.append(str(HERE.parent / "tests"))
 from hypothesis import given, seed, settings  # noqa: E402
 from rivals import hand_written, keras_base  # noqa: E402
 
-from combiner_check import audit, check, cli  # noqa: E402
+from combiner_check import audit, check  # noqa: E402
+from combiner_check.frontends import cli  # noqa: E402
 from zoo import CORRECT, FAULTY  # noqa: E402
 
 

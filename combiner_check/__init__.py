@@ -13,14 +13,14 @@ if TYPE_CHECKING:
         from_object,
         from_torchmetrics,
     )
+    from .adapters.subject import Contract
     from .batches import ArrayLike
-    from .errors import LawViolation, UsageError
-    from .parametrize import parametrize_laws
-    from .plan import Plan
-    from .protocol import Contract
-    from .report import Failure, Report, Verdict
-    from .runner import audit, check
-    from .testcase import CombinerTestCase
+    from .errors import UsageError
+    from .frontends.check import audit, check
+    from .frontends.parametrize import parametrize_laws
+    from .frontends.testcase import CombinerTestCase
+    from .plan.tree import Plan
+    from .report.records import Failure, LawViolation, Report, Verdict
 
 __all__ = [
     "ArrayLike",
@@ -49,14 +49,14 @@ __all__ = [
 
 _HOMES = (
     "errors",
-    "plan",
+    "plan.tree",
     "batches",
-    "protocol",
-    "report",
+    "adapters.subject",
+    "report.records",
     "adapters",
-    "runner",
-    "testcase",
-    "parametrize",
+    "frontends.check",
+    "frontends.testcase",
+    "frontends.parametrize",
 )
 
 if not TYPE_CHECKING:

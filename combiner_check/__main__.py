@@ -1,3 +1,3 @@
-from .cli import main
+from combiner_check.frontends.cli import main
 
 raise SystemExit(main())

@@ -1,27 +1,15 @@
-"""What the library raises: two errors for users, and two signals for itself."""
+"""What the library raises: an error for wrong use, and two signals for itself."""
 
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from .report import Report
+HOME = os.path.dirname(os.path.abspath(__file__)) + os.sep
+"""The folder of this package."""
 
 
 class UsageError(Exception):
     """The check was set up wrongly, so it says nothing about the combiner."""
-
-
-class LawViolation(AssertionError):
-    """A combiner broke a law. `report` has every verdict and failure."""
-
-    def __init__(self, message: str, report: Report) -> None:
-        super().__init__(message)
-        self.report = report
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (str(self), self.report)
 
 
 class LeftOut(Exception):
@@ -34,8 +22,8 @@ class Unsupported(Exception):
 
 def without_our_frames(error: BaseException) -> BaseException:
     """A user's exception, with a traceback that starts in the user's code."""
-    home, trace = os.path.dirname(__file__) + os.sep, error.__traceback__
-    while trace and trace.tb_frame.f_code.co_filename.startswith(home):
+    trace = error.__traceback__
+    while trace and trace.tb_frame.f_code.co_filename.startswith(HOME):
         trace = trace.tb_next
     return error.with_traceback(trace)
 

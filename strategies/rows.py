@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from hypothesis import strategies as st
 
-from ..errors import UsageError
+from combiner_check.errors import UsageError
 
 _WORDS = ("a", "b", "c", "the", "The", "of", "", " ", "1", "é", "a\0", "[UNK]")
 

@@ -8,13 +8,14 @@ from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
-from .. import arrange
-from ..adapters import as_subject
-from ..batches import as_builder
-from ..errors import LeftOut, UsageError
-from ..interpreter import DataSet, Machine, Run
-from ..options import refuse_unknown
-from ..plan import Plan, compute
+from combiner_check.adapters import as_subject
+from combiner_check.errors import LeftOut, UsageError
+from combiner_check.execute.interpreter import DataSet, Machine, Run
+from combiner_check.plan import shapes as arrange
+from combiner_check.plan.steps import Step
+from combiner_check.plan.tree import Plan, compute
+from combiner_check.rows.builders import as_builder
+from combiner_check.search.options import refuse_unknown
 
 T = TypeVar("T")
 
@@ -73,7 +74,9 @@ def plans(
 
     def build(random: Random) -> Plan:
         moved = rows if ordered else arrange.ordering(rows, random)
-        return arrange.mixed_plan(list(map(tuple, _cut(moved, random, empty))), random, steps)
+        return arrange.mixed_plan(
+            list(map(tuple, _cut(moved, random, empty))), random, list(map(Step, steps))
+        )
 
     return _arranged(build)
 

@@ -6,18 +6,18 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from ..errors import UsageError, summary
-from ..protocol import Subject
-from ..render import brief
-from ..values import is_a
-from .beam import from_beam
-from .datafusion import from_datafusion
-from .keras import KerasMetric, TfKerasMetric
-from .keras_layer import from_keras_layer
-from .native import Native, methods_of
-from .plain import from_functions, from_object
-from .torcheval import Torcheval
-from .torchmetrics import from_torchmetrics
+from combiner_check.adapters.beam import from_beam
+from combiner_check.adapters.datafusion import from_datafusion
+from combiner_check.adapters.keras import KerasMetric, TfKerasMetric
+from combiner_check.adapters.keras_layer import from_keras_layer
+from combiner_check.adapters.native import Native, methods_of
+from combiner_check.adapters.plain import from_functions, from_object
+from combiner_check.adapters.subject import Subject
+from combiner_check.adapters.torcheval import Torcheval
+from combiner_check.adapters.torchmetrics import from_torchmetrics
+from combiner_check.errors import UsageError, summary
+from combiner_check.values.text import brief
+from combiner_check.values.walk import is_a
 
 __all__ = [
     "as_reference",

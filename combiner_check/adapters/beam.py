@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..batches import Builder, as_list
-from ..errors import UsageError
-from ..protocol import Contract, Subject
-from ..render import brief
-from ..values import is_a
+from combiner_check.adapters.subject import Contract, Subject
+from combiner_check.errors import UsageError
+from combiner_check.plan.steps import Step
+from combiner_check.rows.builders import Builder, as_list
+from combiner_check.values.text import brief
+from combiner_check.values.walk import is_a
 
 
 def from_beam(fn: Any, *args: Any, **kwargs: Any) -> Subject:
@@ -25,7 +26,7 @@ def from_beam(fn: Any, *args: Any, **kwargs: Any) -> Subject:
 
 class _Beam(Subject):
     contract = Contract(merge_consumes="first", extract_consumes=True)
-    ways = {"compute": ("add_input", "add_inputs")}
+    ways = {Step.COMPUTE: ("add_input", "add_inputs")}
 
     def __init__(self, fn: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.fn, self.args, self.kwargs = fn, args, kwargs

@@ -6,11 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..batches import Builder, Shards
-from ..errors import UsageError, summary
-from ..protocol import Contract, Subject
-from ..values import is_a, plain
-from .metric import Metric
+from combiner_check.adapters.capabilities import MERGING
+from combiner_check.adapters.metric import Metric
+from combiner_check.adapters.subject import Contract, Subject
+from combiner_check.errors import UsageError, summary
+from combiner_check.plan.steps import Feature
+from combiner_check.rows.builders import Builder, Shards
+from combiner_check.values.walk import is_a, plain
 
 
 def from_datafusion(
@@ -71,11 +73,11 @@ class _Accumulator(Metric):
     contract = Contract(merge_consumes="all", extract_consumes=True)
     result = "evaluate"
     helpers = (arrays_of,)
-    lacks = Metric.lacks | {
-        "reset": "an accumulator has no reset",
-        "ship": "state() is the wire format, and every merge goes through it",
-        "compute onto received": "DataFusion never updates an accumulator that has merged",
-    }
+    capabilities = MERGING.without(
+        Feature.SHIP, why="state() is the wire format, and every merge goes through it"
+    ).without(
+        Feature.COMPUTE_ONTO_RECEIVED, why="DataFusion never updates an accumulator that has merged"
+    )
     calls = {
         "merge": "{out} = factory()\n"
         "{out}.merge(arrays_of([x.state() for x in {all}], state_type))",

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..batches import Stack
-from ..errors import UsageError
-from ..values import identity
-from .metric import Metric, spread
-from .replicas import Replica, Replicas, loaded
+from combiner_check.adapters.metric import Metric, spread
+from combiner_check.adapters.replicas import Replica, Replicas, loaded
+from combiner_check.errors import UsageError
+from combiner_check.plan.steps import Feature
+from combiner_check.rows.builders import Stack
+from combiner_check.values.walk import identity
 
 
 def combined(replicas: list[Any]) -> Any:
@@ -133,7 +134,9 @@ class KerasMetric(_AnyKeras):
             )
         if aggregations != {"sum"}:
             why = "tf.distribute reduces replicas once, and only sums can be nested"
-            self.lacks = self.lacks | dict.fromkeys(("nest", "after merge"), why)
+            self.capabilities = self.capabilities.without(
+                Feature.NEST, Feature.AFTER_MERGE, why=why
+            )
 
     def merge(self, accumulators: list[Any], way: int) -> Any:
         if len(accumulators[0].variables) < max(len(each.variables) for each in accumulators):

@@ -8,9 +8,11 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..batches import Builder, Stack, default_builder
-from ..errors import UsageError
-from ..protocol import Subject
+from combiner_check.adapters.capabilities import BATCHING
+from combiner_check.adapters.subject import Subject
+from combiner_check.errors import UsageError
+from combiner_check.plan.steps import Feature
+from combiner_check.rows.builders import Builder, Stack, default_builder
 
 
 def from_keras_layer(
@@ -56,9 +58,8 @@ class _Layer(Subject):
 
     effort = 0.12
     helpers = (adapted, learned)
-    lacks = dict.fromkeys(
-        ("merge", "nest", "ship", "restore", "reset", "away", "hold", "read"),
-        "adapt takes batches in turn, and nothing else",
+    capabilities = BATCHING.without(
+        *(set(Feature) - BATCHING.allowed), why="adapt takes batches in turn, and nothing else"
     )
 
     def __init__(self, factory: Callable[[], Any], read: Callable[[Any], Any], name: str) -> None:

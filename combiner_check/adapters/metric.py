@@ -8,9 +8,11 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ..batches import Builder, Stack, default_builder
-from ..errors import UsageError, summary
-from ..protocol import PICKLE_CALLS, Subject
+from combiner_check.adapters.capabilities import MERGING
+from combiner_check.adapters.subject import PICKLE_CALLS, Subject
+from combiner_check.errors import UsageError, summary
+from combiner_check.plan.steps import Feature, Step
+from combiner_check.rows.builders import Builder, Stack, default_builder
 
 
 def spread(function: Callable[..., Any], batch: Any) -> Any:
@@ -22,7 +24,7 @@ def spread(function: Callable[..., Any], batch: Any) -> Any:
 
 class Metric(Subject):
     skips_empty = True
-    lacks = {"restore": "a metric has no restore"}
+    capabilities = MERGING.plus(Feature.RESET)
     # The engine's names for its methods.
     update, result, clear = "update", "compute", "reset"
 
@@ -88,7 +90,7 @@ class TorchMetric(Metric):
     """Torch metrics travel by pickle, and into checkpoints by `state_dict`."""
 
     effort = 0.6
-    ways: dict[str, Sequence[str]] = {"ship": ("pickle", "state_dict")}
+    ways: dict[Step, Sequence[str]] = {Step.SHIP: ("pickle", "state_dict")}
 
     def __init__(self, factory: Callable[[], Any]) -> None:
         super().__init__(factory)

@@ -6,8 +6,10 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from ..errors import Unsupported, UsageError
-from ..protocol import PICKLE_CALLS, Subject
+from combiner_check.adapters.capabilities import MERGING
+from combiner_check.adapters.subject import PICKLE_CALLS, Subject
+from combiner_check.errors import Unsupported, UsageError
+from combiner_check.plan.steps import Feature
 
 SIGNATURES = {
     "compute": "batch, accumulator=None",
@@ -44,11 +46,15 @@ class Native(Subject):
                 )
         for method in sorted(methods) if required else ():
             self._check_signature(method)
-        self.lacks = {"reset": "the native protocol has no reset"}
-        if "restore" not in methods:
-            self.lacks["restore"] = "it has no restore method"
+        self.capabilities = MERGING.without(Feature.RESET, why="the native protocol has no reset")
+        if "restore" in methods:
+            self.capabilities = self.capabilities.plus(Feature.RESTORE)
+        else:
+            why = "it has no restore method"
+            self.capabilities = self.capabilities.without(Feature.RESTORE, why=why)
         if not self.has_wire:
-            self.lacks["ship"] = "it has no serialize and deserialize methods"
+            why = "it has no serialize and deserialize methods"
+            self.capabilities = self.capabilities.without(Feature.SHIP, why=why)
         self.calls = {
             "compute": "{out} = combiner.compute({batch})",
             "add": "{out} = combiner.compute({batch}, {acc})",

@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-from ..batches import Builder, as_list
-from ..errors import UsageError, summary
-from ..protocol import PICKLE_CALLS, Subject
-from ..render import brief
+from combiner_check.adapters.capabilities import MERGING
+from combiner_check.adapters.subject import PICKLE_CALLS, Subject
+from combiner_check.errors import UsageError, summary
+from combiner_check.plan.steps import Feature
+from combiner_check.rows.builders import Builder, as_list
+from combiner_check.values.text import brief
 
 Method = str | Callable[..., Any]
 
@@ -125,9 +127,10 @@ class _Object(_RowWise):
         self.is_attribute = isinstance(reads, str) and not callable(
             getattr(type(sample), reads, None)
         )
-        self.lacks = {"restore": "from_object has no restore"}
-        if "reset" not in roles:
-            self.lacks["reset"] = "no reset= given"
+        if "reset" in roles:
+            self.capabilities = MERGING.plus(Feature.RESET)
+        else:
+            self.capabilities = MERGING.without(Feature.RESET, why="no reset= given")
         self.calls = self._calls()
 
     def _call(self, role: str, state: Any, *arguments: Any) -> Any:

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..values import ATOMS, identity, snapshot
+from combiner_check.values.walk import ATOMS, identity, snapshot
 
 _MOST_REMEMBERED_BYTES = 32 * 2**20
 

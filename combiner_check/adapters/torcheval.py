@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..values import snapshot
-from .metric import TorchMetric
+from combiner_check.adapters.metric import TorchMetric
+from combiner_check.values.walk import snapshot
 
 
 class Torcheval(TorchMetric):

@@ -8,11 +8,16 @@ from collections.abc import Callable
 from random import Random
 from typing import Any, Literal
 
-from ..errors import LeftOut, UsageError, summary
-from ..plan import Plan, features
-from ..protocol import Subject
-from ..values import is_a
-from .metric import TorchMetric
+from combiner_check.adapters.metric import TorchMetric
+from combiner_check.adapters.subject import Subject
+from combiner_check.errors import LeftOut, UsageError, summary
+from combiner_check.plan.steps import Feature, Step
+from combiner_check.plan.tree import (
+    USUAL_ROUTE,
+    Schedule,
+    features,
+)
+from combiner_check.values.walk import is_a
 
 
 def from_torchmetrics(
@@ -81,11 +86,11 @@ class _Torchmetrics(TorchMetric):
         }
         if self.only_sync:
             why = "distributed sync is one flat reduction, with no work after it"
-            self.lacks = self.lacks | dict.fromkeys(
-                ("nest", "after merge", "merge after read"), why
+            self.capabilities = self.capabilities.without(
+                Feature.NEST, Feature.AFTER_MERGE, Feature.MERGE_AFTER_READ, why=why
             )
         elif route is None:
-            self.ways = self.ways | {"merge": ("merge_state", "distributed sync")}
+            self.ways = self.ways | {Step.MERGE: ("merge_state", "distributed sync")}
 
     def _merge_state_refusal(self) -> str:
         receiver = self.start()
@@ -99,12 +104,17 @@ class _Torchmetrics(TorchMetric):
             return ""
         return ""
 
-    def routed(self, plan: Plan, random: Random) -> Plan:
+    def routed(self, plan: Schedule, random: Random) -> Schedule:
         """Sync is only ever the last step, and no rank reads alone before it."""
         plan = super().routed(plan, random)
-        syncs = plan.step == "merge" and not features(plan) & {"after merge", "merge after read"}
+        syncs = plan.step is Step.MERGE and not features(plan) & {
+            Feature.AFTER_MERGE,
+            Feature.MERGE_AFTER_READ,
+        }
         way = plan.way
-        plan = plan.rewrite(lambda node: node._replace(way=0) if node.step == "merge" else node)
+        plan = plan.rewrite(
+            lambda node: node._replace(way=USUAL_ROUTE) if node.step is Step.MERGE else node
+        )
         return plan._replace(way=way) if syncs else plan
 
     def merge(self, accumulators: list[Any], way: int) -> Any:

@@ -1,9 +1,9 @@
 """The laws, most basic first. This one list feeds `check`, the test base and the command line."""
 
-from . import aliasing, small
-from .law import Law
-from .scale import scale
-from .stability import stability
+from combiner_check.laws import aliasing, small
+from combiner_check.laws.law import Law
+from combiner_check.laws.scale import scale
+from combiner_check.laws.stability import stability
 
 __all__ = ["LAWS", "Law"]
 

@@ -9,16 +9,28 @@ from typing import Any
 
 import numpy as np
 
-from .. import wire
-from ..baselines import doubled_last, merged_from_right
-from ..errors import LeftOut, Unsupported
-from ..gaps import numbers
-from ..interpreter import DataSet, Raised, Run
-from ..judge import Focus, Trial
-from ..plan import Plan, compute, double, merge, ship
-from ..precision import SINGLE
-from ..search import Scene, Search
-from ..values import contents
+from combiner_check.adapters import wire
+from combiner_check.answers.difference import numbers
+from combiner_check.errors import LeftOut, Unsupported
+from combiner_check.execute.interpreter import DataSet, Raised, Run
+from combiner_check.judge.judge import Focus, Trial
+from combiner_check.judge.precision import SINGLE
+from combiner_check.plan.relations import (
+    DOUBLED_LAST,
+    MERGED_FROM_RIGHT,
+    ONE_DOUBLING_LESS,
+    Relation,
+)
+from combiner_check.plan.steps import Feature
+from combiner_check.plan.tree import (
+    Schedule,
+    compute,
+    double,
+    merge,
+    ship,
+)
+from combiner_check.search.search import Scene, Search
+from combiner_check.values.walk import contents
 
 MOST_DOUBLINGS = 32  # of two rows
 MOST_STATE_BYTES = 2**16
@@ -32,7 +44,7 @@ def huge_counts(scene: Scene) -> Iterator[Trial]:
     data = _plain_rows(search)
     a, b, c, d = (compute((i,)) for i in data.positions)
     base = compute((0, 1))
-    if not scene.allows("ship"):  # then copies are pickled, which no law has vouched for
+    if not scene.allows(Feature.SHIP):  # then copies are pickled, which no law has vouched for
         copied, replayed = data.outcome(double(base, 1)), data.outcome(merge(base, base))
         if isinstance(copied, Raised) or search.standard.gaps(copied, replayed):
             raise Unsupported("a pickled copy of the accumulator is not the same")
@@ -40,8 +52,8 @@ def huge_counts(scene: Scene) -> Iterator[Trial]:
     most = len(answers) - 1
     if isinstance(answers[-1], Raised):
         if most:
-            plan = ship(double(base, most)) if scene.allows("ship") else double(base, most)
-            yield Trial(data, plan, _one_doubling_less, any_answer=True, shrinks=False)
+            plan = ship(double(base, most)) if scene.allows(Feature.SHIP) else double(base, most)
+            yield Trial(data, plan, ONE_DOUBLING_LESS, any_answer=True, shrinks=False)
         return
     yield from _trends(search, data, base, answers, state)
     if callable(search.options.valid):
@@ -49,9 +61,9 @@ def huge_counts(scene: Scene) -> Iterator[Trial]:
         return
     # At 2**24 rows, float32 can add two more at once but not one at a time.
     for times in sorted({min(times, most - 1) for times in (8, 16, 23, 24, 30)} - {-1, 0}):
-        yield Trial(data, merge(merge(double(base, times), c), d), merged_from_right)
-        if scene.allows("shuffle") and times not in (23, 24):
-            yield Trial(data, merge(double(a, times), double(b, times)), doubled_last)
+        yield Trial(data, merge(merge(double(base, times), c), d), MERGED_FROM_RIGHT)
+        if scene.allows(Feature.SHUFFLE) and times not in (23, 24):
+            yield Trial(data, merge(double(a, times), double(b, times)), DOUBLED_LAST)
     scene.reached.append(f"counts up to 2**{most + 1}")
     counts = (x for x in state if getattr(x, "dtype", None) == np.float32)
     if most > 24 and any((count == 2.0 ** (most + 1)).any() for count in counts):
@@ -82,7 +94,7 @@ def _plain_rows(search: Search) -> DataSet:
     return max(live, key=lambda choice: choice[1])[0]
 
 
-def _doubled_answers(search: Search, data: DataSet, base: Plan) -> tuple[list[Any], list[Any]]:
+def _doubled_answers(search: Search, data: DataSet, base: Schedule) -> tuple[list[Any], list[Any]]:
     """The answer after each doubling, while the state stays small and its numbers in range."""
     run, answers, state = Run(data), [], []
     subject = run.subject
@@ -126,16 +138,12 @@ def _in_range(search: Search, part: Any) -> bool:
     return not isinstance(part, np.integer) or abs(int(part)) < 2**61
 
 
-def _one_doubling_less(plan: Plan) -> Plan:
-    return plan.rewrite(lambda node: node._replace(way=node.way - (node.step == "double")))
-
-
-def _after_trend(plan: Plan) -> Plan:
+def _after_trend(plan: Schedule) -> Schedule:
     return plan._replace(way=_TREND)
 
 
 def _trends(
-    search: Search, data: DataSet, base: Plan, answers: list[Any], state: list[Any]
+    search: Search, data: DataSet, base: Schedule, answers: list[Any], state: list[Any]
 ) -> Iterator[Trial]:
     """Wraparound is associative, so every route can agree on a wrong count. But a number that
     holds still, or doubles, ten times running must go on doing so."""
@@ -164,7 +172,13 @@ def _trends(
             if not _is_deliberate(series, _TREND + place, fixed_width):
                 why = f"{verb} for {_TREND} doublings of the rows, and then did not"
                 focus = Focus(path, factors[place], 0.009, why)
-                yield Trial(data, double(base, _TREND + place), _after_trend, focus, shrinks=False)
+                yield Trial(
+                    data,
+                    double(base, _TREND + place),
+                    Relation("trend", _after_trend, ""),
+                    focus,
+                    shrinks=False,
+                )
 
 
 def _is_deliberate(series: list[Any], at: int, fixed_width: bool) -> bool:

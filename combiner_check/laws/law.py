@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from ..judge import Trial
-from ..search import Scene
+from combiner_check.judge.judge import Trial
+from combiner_check.search.search import Scene
 
 Trials = Callable[[Scene], Iterator[Trial]]
 

@@ -6,18 +6,24 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from ..arrange import in_turn, merged
-from ..baselines import unsharded, without_restores
-from ..budget import LADDER
-from ..errors import Unsupported
-from ..interpreter import Raised, Run
-from ..judge import Trial
-from ..plan import compute, last_restore, merge, ship
-from ..sampling import field_key
-from ..search import Scene, Search
-from ..values import size
-from .doubling import huge_counts
-from .law import BASICS, law
+from combiner_check.errors import Unsupported
+from combiner_check.execute.cost import LADDER
+from combiner_check.execute.interpreter import Raised, Run
+from combiner_check.judge.judge import Trial
+from combiner_check.laws.doubling import huge_counts
+from combiner_check.laws.law import BASICS, law
+from combiner_check.plan.relations import UNSHARDED, WITHOUT_RESTORES
+from combiner_check.plan.shapes import in_turn, merged
+from combiner_check.plan.steps import Feature
+from combiner_check.plan.tree import (
+    compute,
+    last_restore,
+    merge,
+    ship,
+)
+from combiner_check.search.sampling import field_key
+from combiner_check.search.search import Scene, Search
+from combiner_check.values.walk import size
 
 WIDTHS = (9, 17, 33, 65)
 _ECHO = (1, 2, 2, 3, 3, 3, 3)
@@ -38,7 +44,11 @@ def scale(scene: Scene) -> Iterator[Trial]:
     yield from _ladder(scene, rows)
     if search.options.unique_by is None:
         yield from _skewed(scene, rows)
-    if scene.allows("double") and scene.allows("nest") and search.options.unique_by is None:
+    if (
+        scene.allows(Feature.DOUBLE)
+        and scene.allows(Feature.NEST)
+        and search.options.unique_by is None
+    ):
         try:
             yield from huge_counts(scene)
         except Unsupported as why:
@@ -52,14 +62,14 @@ def _wide(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
         singles = [(i,) for i in range(width)]
         data = search.data(search.repeated(rows, width))
         if len(data.rows) == width:
-            yield Trial(data, merged(singles), unsharded)
+            yield Trial(data, merged(singles), UNSHARDED)
             if width == WIDTHS[-1]:
-                yield Trial(data, in_turn(singles), unsharded)
+                yield Trial(data, in_turn(singles), UNSHARDED)
         if search.options.unique_by is None and width <= WIDTHS[-1] * search.machine.subject.effort:
             # A maximum or a mode would not miss one row, so here the last shard decides it.
             usual, last = (ends[0], ends[-1]) if turn % 2 else (ends[-1], ends[0])
             data = search.data([usual] * (width - 1) + [last] * width)
-            yield Trial(data, merged([*singles[:-1], data.positions[width - 1 :]]), unsharded)
+            yield Trial(data, merged([*singles[:-1], data.positions[width - 1 :]]), UNSHARDED)
 
 
 def _small_shard(rung: int) -> int:
@@ -121,21 +131,21 @@ def _ladder(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
         top, every = rung, data.positions
         pairs = [(every[:-few], every[-few:]), (every[:few], every[few:])]
         plans = [merged(pair) for pair in pairs]
-        if scene.allows("ship"):
+        if scene.allows(Feature.SHIP):
             plans += [merge(*(ship(compute(shard)) for shard in pair)) for pair in pairs]
         plans.append(in_turn(pairs[0]))
         half = len(every) // 2
-        if not scene.allows("merge"):
+        if not scene.allows(Feature.MERGE):
             plans = [in_turn([every[:half], every[half:]])]
         else:
             # On one rung alone, a merge crosses a threshold that neither half has reached.
-            yield Trial(data, merged([every[:half], every[half:]]), unsharded)
-            if scene.allows("compute onto received"):
+            yield Trial(data, merged([every[:half], every[half:]]), UNSHARDED)
+            if scene.allows(Feature.COMPUTE_ONTO_RECEIVED):
                 halves = merged([every[:half], every[half:-1]])
-                yield Trial(data, compute(every[-1:], onto=halves), unsharded)
+                yield Trial(data, compute(every[-1:], onto=halves), UNSHARDED)
         # What breaks past a threshold also breaks at the top, so lower rungs take turns.
         for plan in plans if rung == rungs[-1] else [plans[turn % len(plans)]]:
-            yield Trial(data, plan, unsharded)
+            yield Trial(data, plan, UNSHARDED)
     distinct = f" ({len(rows):,} distinct)" if len(rows) < top else ""
     stopped = f", as {why}" if top < LADDER[-1] and why else ""
     scene.reached.append(f"up to {top:,} rows a shard{distinct}{stopped}")
@@ -154,8 +164,8 @@ def _skewed(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
         if turn % 2:  # each frequent row comes in a burst
             chosen.sort(key=field_key(random))
         data = search.data(chosen)
-        yield Trial(data, scene.plan(scene.shards(data)), unsharded)
+        yield Trial(data, scene.plan(scene.shards(data)), UNSHARDED)
         # A count that restore works out from a rate is one short for only some counts.
-        for dropped in range(4) if scene.allows("restore") else ():
+        for dropped in range(4) if scene.allows(Feature.RESTORE) else ():
             data = search.data(chosen[dropped * count // 7 :])
-            yield Trial(data, last_restore(compute(data.positions)), without_restores)
+            yield Trial(data, last_restore(compute(data.positions)), WITHOUT_RESTORES)

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ..baselines import unsharded
-from ..errors import LeftOut, Unsupported, UsageError
-from ..gaps import numbers
-from ..interpreter import Raised
-from ..judge import Focus, Trial
-from ..plan import Plan, compute
-from ..search import Scene, Search
-from .law import BASICS, law
+from combiner_check.answers.difference import numbers
+from combiner_check.errors import LeftOut, Unsupported, UsageError
+from combiner_check.execute.interpreter import Raised
+from combiner_check.judge.judge import Focus, Trial
+from combiner_check.laws.law import BASICS, law
+from combiner_check.plan.relations import UNSHARDED, Relation
+from combiner_check.plan.steps import Step
+from combiner_check.plan.tree import Plan, Schedule, compute
+from combiner_check.search.search import Scene, Search
 
 _SAMPLE = 20
 _NOISY = 0.01
@@ -70,15 +71,21 @@ def _probe(search: Search, rows: list[Any], offset: bool) -> Iterator[Trial]:
         why = "moved this far when the rows moved by almost nothing"
         yield _side_by_side(search, rows, twin, Focus(path, 1, _NOISY / 4, why))
     data = search.data(rows)
-    yield Trial(data, compute(data.positions), unsharded)
+    yield Trial(data, compute(data.positions), UNSHARDED)
 
 
 def _side_by_side(search: Search, rows: list[Any], twin: list[Any], focus: Focus) -> Trial:
-    def before_the_nudge(plan: Plan) -> Plan:
+    def before_the_nudge(plan: Schedule) -> Schedule:
         return compute(range(len(rows)))
 
     data = search.data([*rows, *twin])
-    return Trial(data, compute(data.positions[len(rows) :]), before_the_nudge, focus, shrinks=False)
+    return Trial(
+        data,
+        compute(data.positions[len(rows) :]),
+        Relation("nudged", before_the_nudge, ""),
+        focus,
+        shrinks=False,
+    )
 
 
 def _twins(search: Search, rows: list[Any], count: int) -> list[list[Any]]:
@@ -116,13 +123,13 @@ def _reference_disagrees(
 ) -> bool:
     if not search.machine.reference:
         return False
-    theirs = [_answer(search, each, "reference") for each in (rows, *twins)]
+    theirs = [_answer(search, each, Step.REFERENCE) for each in (rows, *twins)]
     right = theirs[0].get(path, 0.0)
     steady = _spread(theirs).get(path, np.inf) < _NOISY / 10 * abs(right)
     return bool(steady and abs(ours - right) > _NOISY * abs(right))
 
 
-def _answer(search: Search, rows: list[Any], step: str = "compute") -> dict[str, Any]:
+def _answer(search: Search, rows: list[Any], step: Step = Step.COMPUTE) -> dict[str, Any]:
     try:
         outcome = search.data(rows).outcome(Plan(step, (), range(len(rows))))
     except UsageError as error:  # a nudged row that the batch builder refuses

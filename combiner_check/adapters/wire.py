@@ -1,0 +1,92 @@
+"""Pickling that also works for classes defined in a function, in `__main__` or in a notebook."""
+
+from __future__ import annotations
+
+import io
+import os
+import pickle
+import sys
+from types import FunctionType
+from typing import Any
+from weakref import WeakValueDictionary
+
+import cloudpickle
+
+from combiner_check.errors import HOME, Unsupported
+
+# Classes that pickle cannot find by name go by token. Sending them back by value would work too,
+# but loading that replaces the methods of the user's own class with copies.
+_CLASSES: WeakValueDictionary[str, type] = WeakValueDictionary()
+
+
+def _token(value: object) -> str | None:
+    if not isinstance(value, type):
+        return None
+    if value.__module__ != "__main__" and "<locals>" not in value.__qualname__:
+        return None
+    for token, known in _CLASSES.items():
+        if known is value:
+            return token
+    token = f"{value.__qualname__} {os.getpid()} {id(value)}"
+    _CLASSES[token] = value
+    return token
+
+
+def _recall(token: str) -> type:
+    if token not in _CLASSES:
+        raise Unsupported(f"the class {token.split()[0]} exists in only one of the processes")
+    return _CLASSES[token]
+
+
+class _ByToken(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        token = _token(value)
+        return (_recall, (token,)) if token else NotImplemented
+
+
+def dumps(value: object) -> bytes:
+    """Pickle a value for this process, or for the one that its classes came from."""
+    stream = io.BytesIO()
+    _ByToken(stream, pickle.HIGHEST_PROTOCOL).dump(value)
+    return stream.getvalue()
+
+
+loads = pickle.loads
+
+
+class _ByValue(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, stream: io.BytesIO) -> None:
+        super().__init__(stream)
+        self.classes: dict[str, object] = {}
+        self.files: dict[str, str] = {}
+
+    def reducer_override(self, value: object) -> Any:
+        if token := _token(value):
+            self.classes[token] = value
+        if isinstance(value, type | FunctionType) and value.__module__ != "__main__":
+            file = getattr(sys.modules.get(value.__module__), "__file__", None)
+            if file and not is_installed(file):
+                self.files[value.__module__] = file
+        return super().reducer_override(value)
+
+
+def pack(value: object) -> tuple[bytes, dict[str, str]]:
+    """Pickle a value with its code for another process. Also gives the modules that it needs."""
+    stream = io.BytesIO()
+    pickler = _ByValue(stream)
+    pickler.dump(value)
+    pickler.dump(dict(pickler.classes))
+    return stream.getvalue(), pickler.files
+
+
+def unpack(payload: bytes) -> Any:
+    unpickler = pickle.Unpickler(io.BytesIO(payload))
+    value = unpickler.load()
+    _CLASSES.update(unpickler.load())
+    return value
+
+
+def is_installed(file: str) -> bool:
+    """Whether a module's file is part of Python, of an installed package or of this library."""
+    homes = (os.path.dirname(os.__file__) + os.sep, HOME)
+    return file.startswith(homes) or "site-packages" in file or "dist-packages" in file

@@ -1,0 +1,1 @@
+"""Where two answers differ, whether that matters, and which answers are valid."""

@@ -1,0 +1,224 @@
+"""The one interpreter of plans. Run on a subject that writes code, it gives reproductions."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from combiner_check.adapters.subject import Subject
+from combiner_check.errors import LeftOut, Unsupported, UsageError, summary
+from combiner_check.plan.steps import Step
+from combiner_check.plan.tree import Plan, Schedule
+from combiner_check.rows.builders import Builder, InTfFunction, Shards
+from combiner_check.values.text import brief
+from combiner_check.values.walk import snapshot
+
+NOTHING: Any = object()
+
+
+@dataclass(frozen=True)
+class Raised:
+    """The outcome of a plan in which the combiner raised."""
+
+    error: BaseException
+    # Whether the accumulator was made, and only had no answer.
+    in_extract: bool = False
+
+    def __repr__(self) -> str:
+        return summary(self.error)
+
+
+@dataclass
+class Machine:
+    """What plans run on."""
+
+    subject: Subject
+    builder: Builder
+    forms: Sequence[Builder] = ()
+    reference: Callable[[list[Any]], Any] | None = None
+    second: Machine | None = None
+    # If given, each run works on a new copy of this subject, which earlier runs have not touched.
+    unused: Subject | None = None
+    # Takes one step in another process: (node, payloads, batch) -> payload.
+    elsewhere: Callable[[Schedule, list[Any], Any], Any] | None = None
+
+
+class DataSet:
+    """Rows, ready for plans that refer to them by position."""
+
+    def __init__(self, machine: Machine, rows: Sequence[Any], known: Any = NOTHING) -> None:
+        self.machine = machine
+        self.rows = rows
+        self.known = known
+        self.positions = range(len(rows))
+        self._shards: dict[int | None, Shards] = {}
+        self._whole = NOTHING
+
+    def batch(self, positions: Sequence[int], form: int | None = None) -> Any:
+        try:
+            if form not in self._shards:
+                builder = self.machine.builder if form is None else self.machine.forms[form]
+                self._shards[form] = builder.bind(self.rows)
+            return self._shards[form](positions)
+        except (LeftOut, UsageError):
+            raise
+        except Exception as error:
+            rows = [self.rows[i] for i in positions]
+            raise UnbuiltBatch(
+                f"{'batch' if form is None else f'forms[{form}]'} raised {summary(error)} on "
+                f"{brief(rows)}. It must turn any list of rows into what compute receives."
+            ) from error
+
+    def outcome(self, plan: Schedule) -> Any:
+        """The plan's answer, or `Raised`."""
+        return Run(self).outcome(plan)
+
+    @property
+    def whole(self) -> Any:
+        """The unsharded outcome, which every law shares."""
+        if self._whole is NOTHING:
+            self._whole = self.outcome(Plan(Step.COMPUTE, (), self.positions))
+        return self._whole
+
+    def with_rows(self, rows: Sequence[Any]) -> DataSet:
+        return DataSet(self.machine, rows, self.known)
+
+
+class UnbuiltBatch(UsageError):
+    """A batch builder raised. That is never the combiner's fault."""
+
+
+class Run:
+    """One replay of a plan from its rows. Nothing is copied, so aliasing shows."""
+
+    def __init__(self, data: DataSet, watch: bool = False) -> None:
+        self.data = data
+        unused = data.machine.unused
+        self.subject = copy.deepcopy(unused) if unused else data.machine.subject
+        # Whether to read the held accumulator as it is held, for a before and after.
+        self.watch = watch
+        self.readings: list[Any] = []
+        self.held = self.lent = NOTHING
+        self.extracting = False
+
+    def outcome(self, plan: Schedule) -> Any:
+        try:
+            return self.answer(plan)
+        except (LeftOut, Unsupported, UsageError):
+            raise
+        except Exception as error:
+            return Raised(error, self.extracting)
+
+    def answer(self, plan: Schedule) -> Any:
+        match plan.step:
+            case Step.REFERENCE:
+                assert self.data.machine.reference
+                rows = [snapshot(self.data.rows[i]) for i in plan.rows]
+                return snapshot(self.data.machine.reference(rows))
+            case Step.EXAMPLE:
+                return self.data.known
+            case Step.BATCH:
+                return self.batch(plan.rows)
+            case Step.SECOND:
+                return self.on_second().answer(plan.inputs[0])
+            case Step.AWAY if plan.inputs[0].step is Step.READ:
+                return self.away(plan.inputs[0])
+        accumulator = self.accumulator(plan)
+        self.extracting = True
+        return self.read(accumulator) if self.lent is NOTHING else self.lent
+
+    def accumulator(self, plan: Schedule) -> Any:
+        if plan.step is Step.AWAY:
+            return self.subject.deserialize(self.away(plan.inputs[0]), 0)
+        if plan.step is Step.BACK:
+            # If the work itself raises, that is another law's business.
+            for work in plan.inputs:
+                self.in_passing(self.accumulator, work)
+            return self.held
+        inputs = [self.accumulator(child) for child in plan.inputs]
+        if self.subject.skips_empty and plan.is_empty_shard():
+            return inputs[0] if inputs else self.subject.start()
+        takes_batch = plan.step is Step.COMPUTE or plan.step is Step.LEND
+        return self.step(plan, inputs, self.batch(plan.rows) if takes_batch else None)
+
+    def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
+        subject, way = self.subject, plan.way
+        match plan.step:
+            case Step.COMPUTE:
+                return subject.add(inputs[0], batch, way) if inputs else subject.compute(batch, way)
+            case Step.MERGE:
+                return subject.merge(inputs, way)
+            case Step.SHIP:
+                return subject.deserialize(subject.serialize(inputs[0], way), way)
+            case Step.READ:
+                self.in_passing(self.read, inputs[0])
+                return inputs[0]
+            case Step.RESTORE:
+                output = self.in_passing(subject.extract, inputs[0])
+                # Only at the end of a plan must every answer be restorable.
+                return subject.restore(output) if way else self.in_passing(subject.restore, output)
+            case Step.RESET:
+                return subject.reset(inputs[0])
+            case Step.DOUBLE:
+                return self.doubled(inputs[0], way)
+            case Step.HOLD:
+                self.held = inputs[0]
+                if self.watch:
+                    self.readings = [self.in_passing(self.read, self.held) for _ in range(2)]
+                return self.held
+            case Step.LEND:
+                self.lent = batch
+                return subject.compute(batch, way)
+            case Step.FORM:
+                batch = self.batch(plan.rows, way)
+                traced = isinstance(self.data.machine.forms[way], InTfFunction)
+                return subject.traced(batch) if traced else subject.compute(batch, 0)
+        raise ValueError(f"No such step: {plan.step!r}")
+
+    def batch(self, positions: Sequence[int], form: int | None = None) -> Any:
+        return self.data.batch(positions, form)
+
+    def read(self, accumulator: Any) -> Any:
+        return snapshot(self.subject.extract(accumulator))
+
+    def doubled(self, accumulator: Any, times: int) -> Any:
+        for _ in range(times):
+            payload = self.subject.serialize(accumulator, 0)
+            copies = [self.subject.deserialize(self.copied(payload), 0) for _ in range(2)]
+            accumulator = self.subject.merge(copies, 0)
+        return accumulator
+
+    def copied(self, payload: Any) -> Any:
+        return snapshot(payload)
+
+    def away(self, plan: Schedule) -> Any:
+        payloads = [self.subject.serialize(self.accumulator(child), 0) for child in plan.inputs]
+        batch = self.batch(plan.rows) if plan.step is Step.COMPUTE else None
+        return self.elsewhere(plan._replace(inputs=()), payloads, batch)
+
+    def elsewhere(self, plan: Schedule, payloads: list[Any], batch: Any) -> Any:
+        assert self.data.machine.elsewhere
+        return self.data.machine.elsewhere(plan, payloads, batch)
+
+    def visit(self, plan: Schedule, payloads: list[Any], batch: Any) -> Any:
+        """The other process's side of `away`."""
+        inputs = [self.subject.deserialize(payload, 0) for payload in payloads]
+        if plan.step is Step.READ:
+            return self.read(inputs[0])
+        return self.subject.serialize(self.step(plan, inputs, batch), 0)
+
+    def on_second(self) -> Run:
+        assert self.data.machine.second
+        return Run(DataSet(self.data.machine.second, self.data.rows))
+
+    @staticmethod
+    def in_passing(call: Callable[[Any], Any], value: Any) -> Any:
+        """A partial accumulator may have no answer yet, such as the variance of one row."""
+        try:
+            return call(value)
+        except (Unsupported, UsageError):
+            raise
+        except Exception as error:
+            raise LeftOut from error

@@ -1,0 +1,1 @@
+"""The ways in: functions, the test base, pytest parameters and the command."""

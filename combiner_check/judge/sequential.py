@@ -1,0 +1,58 @@
+"""Whether a bound that holds only with some probability is missed too often."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from combiner_check.search.pool import Pool
+from combiner_check.values.walk import identity
+
+# The chance that a whole check fails a correct sketch is below this.
+FALSE_ALARM_RATE = 5e-5
+_MOST_TRIES = 60
+_MOST_FRESH_ROWS = 60_000
+
+
+def too_many_misses(
+    misses: Iterable[bool], confidence: float, suspect: int
+) -> tuple[int, int] | None:
+    """Wald's sequential test. Gives (misses, tries) if they convict.
+
+    A correct sketch takes the likelihood ratio past 1/a with probability at most a, wherever we
+    stop. The nth suspect gets the share 1/(n(n+1)) of the rate, and those shares sum to 1.
+    """
+    allowed = 1 - confidence
+    faulty = (1 + allowed) / 2
+    ratio, missed = 1.0, 0
+    for tries, miss in enumerate(islice(misses, _MOST_TRIES), 1):
+        missed += miss
+        ratio *= faulty / allowed if miss else (1 - faulty) / confidence
+        if ratio * FALSE_ALARM_RATE >= suspect * (suspect + 1):
+            return missed, tries
+        if ratio < 0.2:
+            break
+    return None
+
+
+def fresh_copies(pool: Pool, rows: Sequence[Any]) -> Iterator[list[Any]]:
+    """Data sets with the same pattern of repeats as `rows`, sharing no row with it or each other.
+
+    A hash sketch misses every time on the same rows, so only disjoint rows are new evidence.
+    """
+    keys = list(map(identity, rows))
+    slots = {key: slot for slot, key in enumerate(dict.fromkeys(keys))}
+    fresh: list[Any] = []
+    read = 0
+    while slots:
+        while len(fresh) < len(slots):
+            more = pool.more(min(read + len(slots), _MOST_FRESH_ROWS))[read:]
+            if not more:
+                return
+            read += len(more)
+            fresh += [row for row in more if identity(row) not in slots]
+        copy = [fresh[slots[key]] for key in keys]
+        del fresh[: len(slots)]
+        if len(pool.unique(copy)) == len(copy):
+            yield copy

@@ -1,0 +1,193 @@
+"""A plan is an immutable tree that says how rows become one accumulator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Generic, NamedTuple, NewType, TypeAlias, TypeVar
+
+from combiner_check.plan.steps import STEPS, Feature, Step
+from combiner_check.values.text import brief
+
+Row = TypeVar("Row")
+Other = TypeVar("Other")
+
+# What the number on a step means depends on the step.
+Route = NewType("Route", int)  # compute, merge, ship: which of the engine's ways to take it
+Form = NewType("Form", int)  # form: a place in the option `forms`
+Count = NewType("Count", int)  # double: how many times; stream: the rows in a batch
+IsLast = NewType("IsLast", int)  # restore: 1 if the plan ends there
+USUAL_ROUTE = Route(0)
+
+# A wider merge is drawn as its first few inputs and its last.
+_MOST_BRANCHES = 6
+
+
+class Plan(NamedTuple, Generic[Row]):
+    """One step, and the plans that feed it.
+
+    The plans that users see hold rows. During a check a plan is a `Schedule`: it holds positions
+    in a data set, so that the same plan can run on other rows.
+    """
+
+    step: Step
+    inputs: tuple[Plan[Row], ...] = ()
+    rows: Sequence[Row] = ()
+    way: Route | Form | Count | IsLast = USUAL_ROUTE
+
+    def __str__(self) -> str:
+        return "\n".join(self.drawn({}))
+
+    def nodes(self) -> Iterator[Plan[Row]]:
+        """Every node, in the order that the steps run."""
+        for child in self.inputs:
+            yield from child.nodes()
+        yield self
+
+    def has(self, *steps: Step) -> bool:
+        return self.step in steps or any(child.has(*steps) for child in self.inputs)
+
+    def all_rows(self) -> list[Row]:
+        """The rows that the answer stands for, in the order that they enter it."""
+        if self.step is Step.RESET:
+            return []
+        if self.step is Step.BACK:
+            return next(node for node in self.nodes() if node.step is Step.HOLD).all_rows()
+        return [*(row for child in self.inputs for row in child.all_rows()), *self.rows]
+
+    def rewrite(self, change: Callable[[Plan[Row]], Plan[Row]]) -> Plan[Row]:
+        """Apply `change` to every node, leaves first."""
+        inputs = tuple([child.rewrite(change) for child in self.inputs])
+        return change(Plan(self.step, inputs, self.rows, self.way))
+
+    def map_rows(self, change: Callable[[Row], Other]) -> Plan[Other]:
+        inputs = tuple([child.map_rows(change) for child in self.inputs])
+        return Plan(self.step, inputs, tuple(map(change, self.rows)), self.way)
+
+    def is_empty_shard(self) -> bool:
+        return self.step is Step.COMPUTE and not self.rows
+
+    def drawn(self, routes: Mapping[Step, Sequence[str]]) -> list[str]:
+        """The lines of a drawing. `routes` names the ways that the engine has for a step."""
+        lines = [self._label(routes)]
+        branches = [child.drawn(routes) for child in self.inputs]
+        if len(branches) > _MOST_BRANCHES:
+            branches = [*branches[:3], [f"... {len(branches)} inputs in all"], branches[-1]]
+        for branch in branches:
+            corner, edge = ("└─ ", "   ") if branch is branches[-1] else ("├─ ", "│  ")
+            lines += [corner + branch[0], *(edge + line for line in branch[1:])]
+        return lines
+
+    def _label(self, routes: Mapping[Step, Sequence[str]]) -> str:
+        if self.step is Step.AWAY and self.inputs[0].step is Step.READ:
+            return "the answer in another process"
+        label = STEPS[self.step].label.format(rows=brief(list(self.rows), 80), way=self.way)
+        if self.way and self.step in routes:
+            label += f" by {routes[self.step][self.way]}"
+        return f"{label} onto" if self.step is Step.COMPUTE and self.inputs else label
+
+
+Schedule: TypeAlias = Plan[int]
+
+
+def used_positions(plan: Schedule) -> list[int]:
+    """Every position that some step reads, whether or not it enters the answer."""
+    return sorted({position for node in plan.nodes() for position in node.rows})
+
+
+def renumbered(plan: Schedule) -> Schedule:
+    """The same plan, for a data set cut down to its `used_positions`."""
+    return plan.map_rows({old: new for new, old in enumerate(used_positions(plan))}.__getitem__)
+
+
+def compute(rows: Sequence[Row], onto: Plan[Row] | None = None) -> Plan[Row]:
+    """Compute a batch, onto an accumulator if one is given."""
+    return Plan(Step.COMPUTE, () if onto is None else (onto,), rows)
+
+
+def stream(rows: Sequence[Row], batch_size: int) -> Plan[Row]:
+    """Compute small batches in turn, as a training loop does: too many to be a node each."""
+    return Plan(Step.STREAM, (), rows, Count(batch_size))
+
+
+def merge(*inputs: Plan[Row]) -> Plan[Row]:
+    return Plan(Step.MERGE, inputs)
+
+
+def ship(plan: Plan[Row]) -> Plan[Row]:
+    """Serialize, then deserialize."""
+    return Plan(Step.SHIP, (plan,))
+
+
+def last_restore(plan: Plan[Row]) -> Plan[Row]:
+    """Extract, then restore. One in passing may refuse a partial answer, but this one may not."""
+    return Plan(Step.RESTORE, (plan,), way=IsLast(1))
+
+
+def read(plan: Plan[Row]) -> Plan[Row]:
+    """Extract in passing, and go on with the same accumulator."""
+    return Plan(Step.READ, (plan,))
+
+
+def cleared(plan: Plan[Row]) -> Plan[Row]:
+    """Reset a used accumulator."""
+    return Plan(Step.RESET, (plan,))
+
+
+def double(plan: Plan[Row], times: int) -> Plan[Row]:
+    """Merge an accumulator with a shipped copy of itself, `times` times over."""
+    return Plan(Step.DOUBLE, (plan,), way=Count(times))
+
+
+def away(plan: Plan[Row]) -> Plan[Row]:
+    """Take the plan's last step in another interpreter. A `read` there is the final answer."""
+    return Plan(Step.AWAY, (plan,))
+
+
+def hold(plan: Plan[Row]) -> Plan[Row]:
+    """Keep a reference to this accumulator, for `back`."""
+    return Plan(Step.HOLD, (plan,))
+
+
+def back(*work: Plan[Row]) -> Plan[Row]:
+    """Do the work, then go back to the accumulator that it held."""
+    return Plan(Step.BACK, work)
+
+
+def lend(rows: Sequence[Row]) -> Plan[Row]:
+    """Compute a batch that the caller keeps. That batch, afterwards, is the plan's answer."""
+    return Plan(Step.LEND, (), rows)
+
+
+def in_form(rows: Sequence[Row], form: int) -> Plan[Row]:
+    """Compute a batch built by one of `forms`."""
+    return Plan(Step.FORM, (), rows, Form(form))
+
+
+EMPTY: Schedule = compute(())
+
+_RECEIVED = frozenset({Feature.MERGE, Feature.SHIP, Feature.AWAY})
+
+
+def features(plan: Plan[Row]) -> set[Feature]:
+    """What a plan asks of an engine: its steps, and the sequences that some engines rule out."""
+    below: set[Feature] = set()
+    for child in plan.inputs:
+        below |= features(child)
+    found = {*STEPS[plan.step].needs}
+    if Feature.MERGE in below and plan.step is not Step.BACK:
+        found.add(Feature.AFTER_MERGE)
+    if plan.step is Step.COMPUTE:
+        if not plan.rows:
+            found.add(Feature.EMPTY)
+        if plan.inputs:
+            found.add(Feature.CHAIN)
+        if below & _RECEIVED:
+            found.add(Feature.COMPUTE_ONTO_RECEIVED)
+    elif plan.step is Step.MERGE:
+        if Feature.MERGE in below:
+            found.add(Feature.NEST)
+        if Feature.READ in below:
+            found.add(Feature.MERGE_AFTER_READ)
+        if plan.inputs[0].step is Step.HOLD:
+            found.add(Feature.MERGE_INTO_HELD)
+    return found | below
