@@ -13,7 +13,7 @@ if TYPE_CHECKING:
         from_object,
         from_torchmetrics,
     )
-    from .adapters.subject import Contract
+    from .adapters.contract import Contract
     from .batches import ArrayLike
     from .errors import UsageError
     from .frontends.check import audit, check
@@ -51,7 +51,7 @@ _HOMES = (
     "errors",
     "plan.tree",
     "batches",
-    "adapters.subject",
+    "adapters.contract",
     "report.records",
     "adapters",
     "frontends.check",

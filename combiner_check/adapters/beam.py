@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from combiner_check.adapters.subject import Contract, Subject
+from combiner_check.adapters.contract import Contract
+from combiner_check.adapters.subject import Subject
 from combiner_check.errors import UsageError
 from combiner_check.plan.steps import Step
 from combiner_check.rows.builders import Builder, as_list

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from combiner_check.adapters.capabilities import MERGING
+from combiner_check.adapters.contract import Contract
 from combiner_check.adapters.metric import Metric
-from combiner_check.adapters.subject import Contract, Subject
+from combiner_check.adapters.subject import Subject
 from combiner_check.errors import UsageError, summary
 from combiner_check.plan.steps import Feature
 from combiner_check.rows.builders import Builder, Shards

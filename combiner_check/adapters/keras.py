@@ -106,15 +106,18 @@ class _AnyKeras(Metric):
     def deserialize(self, payload: Any, way: int) -> Any:
         return self.replicas.holding(payload)
 
-    def traced(self, batch: Any) -> Any:
-        import tensorflow as tf
-
+    def compute_inside(self, wrap: Callable[[Any], Any], batch: Any) -> Any:
         metric = self.factory()
-        tf.function(lambda tensors: spread(metric.update_state, tensors))(batch)
+        wrap(lambda tensors: spread(metric.update_state, tensors))(batch)
         return Replica([], metric)
 
     def state(self, accumulator: Any) -> Any:
         return self.serialize(accumulator, 0)
+
+    def with_state(self, accumulator: Any, state: Any) -> Any:
+        for variable, value in zip(accumulator.variables, state, strict=True):
+            variable.assign(value)
+        return accumulator
 
     def script_setup(self, source: Callable[[Any], str]) -> list[str]:
         return [*super().script_setup(source), f"sample = {source(self.sample)}"]

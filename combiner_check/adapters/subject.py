@@ -1,38 +1,18 @@
-"""The one face that laws see of any engine, and what an engine lets a combiner do."""
+"""The one face that laws see of any engine."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from random import Random
-from typing import Any, Literal
+from typing import Any
 
 from combiner_check.adapters import wire
 from combiner_check.adapters.capabilities import MERGING
-from combiner_check.errors import Unsupported, UsageError, summary
+from combiner_check.adapters.contract import Contract
+from combiner_check.errors import Unsupported, summary
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Route, Schedule
 from combiner_check.rows.builders import Builder, default_builder
-
-
-@dataclass(frozen=True, kw_only=True)
-class Contract:
-    """What a combiner may do. Adapters supply their engine's."""
-
-    merge_consumes: Literal["none", "first", "all"] = "first"
-    """The arguments that `merge` may change or reuse."""
-    extract_consumes: bool = False
-    """Whether an accumulator is spent once it is read."""
-    keeps_batch: bool = True
-    """Whether `compute` leaves the caller's batch as it was."""
-    empty_batches: bool = True
-    """Whether a shard may have no rows."""
-
-    def __post_init__(self) -> None:
-        if self.merge_consumes not in ("none", "first", "all"):
-            raise UsageError(
-                f'merge_consumes must be "none", "first" or "all", not {self.merge_consumes!r}.'
-            )
 
 
 class Subject:
@@ -102,6 +82,10 @@ class Subject:
     def reset(self, accumulator: Any) -> Any:
         raise NotImplementedError
 
+    def retract(self, accumulator: Any, batch: Any) -> Any:
+        """Take back rows that the accumulator has seen."""
+        raise NotImplementedError
+
     def serialize(self, accumulator: Any, way: int) -> Any:
         if self._pickles:  # it did before, so an error now is a fault
             return wire.dumps(accumulator)
@@ -119,15 +103,21 @@ class Subject:
     def deserialize(self, payload: Any, way: int) -> Any:
         return wire.loads(payload)
 
-    def traced(self, batch: Any) -> Any:
-        """Compute inside `tf.function`."""
-        import tensorflow as tf
-
-        return tf.function(lambda tensors: self.compute(tensors, 0))(batch)
+    def compute_inside(self, wrap: Callable[[Any], Any], batch: Any) -> Any:
+        """Compute inside a decorator, such as one that traces a graph."""
+        return wrap(lambda inner: self.compute(inner, 0))(batch)
 
     def state(self, accumulator: Any) -> Any:
         """The part of an accumulator that holds its numbers."""
         return accumulator
+
+    def with_state(self, accumulator: Any, state: Any) -> Any:
+        """The accumulator with an edited copy of its `state`. It may be changed in place."""
+        return state
+
+    def remarks(self) -> list[str]:
+        """Notes for the report, asked for after the last plan and before `teardown`."""
+        return []
 
     def script_setup(self, source: Callable[[Any], str]) -> list[str]:
         """The lines that `calls` relies on. `source` writes an object as an expression."""

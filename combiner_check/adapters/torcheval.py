@@ -25,3 +25,7 @@ class Torcheval(TorchMetric):
 
     def state(self, accumulator: Any) -> Any:
         return accumulator.state_dict()
+
+    def with_state(self, accumulator: Any, state: Any) -> Any:
+        accumulator.load_state_dict(state)
+        return accumulator

@@ -137,3 +137,8 @@ class _Torchmetrics(TorchMetric):
 
     def state(self, accumulator: Any) -> Any:
         return [getattr(part, "metric_state", None) for part in accumulator.modules()]
+
+    def with_state(self, accumulator: Any, state: Any) -> Any:
+        for part, values in zip(accumulator.modules(), state, strict=True):
+            vars(part).update(values or {})
+        return accumulator

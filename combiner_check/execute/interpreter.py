@@ -173,8 +173,9 @@ class Run:
                 return subject.compute(batch, way)
             case Step.FORM:
                 batch = self.batch(plan.rows, way)
-                traced = isinstance(self.data.machine.forms[way], InTfFunction)
-                return subject.traced(batch) if traced else subject.compute(batch, 0)
+                if isinstance(form := self.data.machine.forms[way], InTfFunction):
+                    return subject.compute_inside(form.wrap, batch)
+                return subject.compute(batch, 0)
         raise ValueError(f"No such step: {plan.step!r}")
 
     def batch(self, positions: Sequence[int], form: int | None = None) -> Any:

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from combiner_check.adapters import as_reference, as_subject
+from combiner_check.adapters.contract import Contract
 from combiner_check.adapters.native import Native
 from combiner_check.adapters.subject import Subject
 from combiner_check.errors import LeftOut, Unsupported, UsageError, from_the_caller
@@ -173,7 +174,7 @@ class Audit:
     @cached_property
     def _lacks(self) -> dict[str, str]:
         """The features that the engine or the options rule out, each with the reason."""
-        contract = self.options.contract or self.subject.contract
+        contract = (self.options.contract or Contract()).over(self.subject.contract)
         has = self.subject.capabilities
         lacks = {feature: has.why_not(feature) for feature in Feature if feature not in has}
         if self.options.ordered:

@@ -45,6 +45,7 @@ class Feature(StrEnum):
     RESTORE = "restoring an answer"
     READ = "reading in passing"
     RESET = "a reset"
+    RETRACT = "taking rows back"
     DOUBLE = "merging with a copy"
     AWAY = "work in another process"
     HOLD = "keeping an accumulator during other work"

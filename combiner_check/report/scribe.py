@@ -83,7 +83,7 @@ class Scribe(Subject):
     def deserialize(self, payload: str, way: int) -> str:
         return self._note("deserialize", way, payload=payload)
 
-    def traced(self, batch: Code) -> str:
+    def compute_inside(self, wrap: Any, batch: Code) -> str:
         start, inner = len(self.script.lines), Code("tensors")
         inner.args = {"(": "*", "{": "**"}.get(batch[0], "") + inner
         tf = self.script.source.module("tensorflow")

@@ -172,6 +172,9 @@ class InTfFunction(Builder):
     def bind(self, rows: Sequence[Any]) -> Shards:
         return as_builder(self.builder).bind(rows)
 
+    def wrap(self, function: Callable[[Any], Any]) -> Any:
+        return importlib.import_module("tensorflow").function(function)
+
 
 def stack(dtype: Any = None, *, to: str = "numpy") -> Builder:
     """Rows along a new first axis. `to` is "numpy", "tensorflow" or "torch"."""

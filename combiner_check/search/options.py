@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from combiner_check.adapters.subject import Contract
+from combiner_check.adapters.contract import Contract
 from combiner_check.errors import UsageError
 from combiner_check.rows.sources import read_rows
 from combiner_check.values.text import brief

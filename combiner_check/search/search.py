@@ -18,6 +18,7 @@ from combiner_check.judge.judge import Judge
 from combiner_check.judge.rounding import Noise
 from combiner_check.plan import relations
 from combiner_check.plan import shapes as arrange
+from combiner_check.plan.steps import STEPS
 from combiner_check.plan.tree import Plan, Schedule, compute
 from combiner_check.search import sampling
 from combiner_check.search.options import Options
@@ -191,7 +192,7 @@ class Scene:
 
     def plan(self, shards: Sequence[Sequence[int]], *passing: str) -> Schedule:
         """Merge and chain the shards at random, with those `passing` steps that are allowed."""
-        steps = [step for step in passing if self.allows(step)]
+        steps = [step for step in passing if self.allows(STEPS[step].needs[0])]
         return arrange.mixed_plan(shards, self.random, steps, self.banned)
 
     def somewhere(self, step: str, plan: Schedule, last: bool = False) -> Schedule:
