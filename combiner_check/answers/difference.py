@@ -13,9 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from combiner_check.values.level import step_text
+from combiner_check.values.objects import Attribute
 from combiner_check.values.text import brief
 from combiner_check.values.walk import (
     ATOMS,
+    Path,
     TensorText,
     attributes,
     is_named_tuple,
@@ -43,6 +46,7 @@ class Gap(NamedTuple):
     actual: Any
     expected: Any
     why: str = ""
+    keys: Path = ()
 
     def __str__(self) -> str:
         what = self.why or f"got {brief(self.actual)}, expected {brief(self.expected)}"
@@ -75,7 +79,7 @@ class Gap(NamedTuple):
             return self
         index = np.unravel_index(np.argmax(where), self.actual.shape)
         path = self.path + "".join(f"[{i}]" for i in index)
-        return Gap(path, self.kind, self.actual[index], self.expected[index])
+        return Gap(path, self.kind, self.actual[index], self.expected[index], keys=self.keys)
 
 
 def unequal(actual: Any, expected: Any) -> Any:
@@ -123,14 +127,14 @@ class Walk:
     strict_dtype: bool = False
 
     def gaps(self, actual: Any, expected: Any, path: str = "") -> Iterator[Gap]:
-        return self._gaps(actual, expected, path, self.ignore_order, ())
+        return self._gaps(actual, expected, path, self.ignore_order, (), ())
 
     def _gaps(
-        self, actual: Any, expected: Any, path: str, sort: bool, above: tuple[Any, ...]
+        self, actual: Any, expected: Any, path: str, sort: bool, above: tuple[Any, ...], keys: Path
     ) -> Iterator[Gap]:
         strict = self.strict_type or self.strict_dtype
         if strict and (why := self._type_gap(actual, expected)):
-            yield Gap(path, "structure", actual, expected, why)
+            yield Gap(path, "structure", actual, expected, why, keys)
             return
         if not strict and _plainly_equal(actual, expected):
             return
@@ -142,10 +146,13 @@ class Walk:
         parts = _parts(a, b, path)
         if not isinstance(parts, list):
             if parts is not None:
-                yield parts
+                yield parts._replace(keys=keys)
         elif (pair := (id(actual), id(expected))) not in above:  # else a cycle
-            for place, left, right in parts:
-                yield from self._gaps(left, right, path + place, sort, (*above, pair))
+            for key, left, right in parts:
+                below = keys if isinstance(a, _SETS) else (*keys, key)
+                yield from self._gaps(
+                    left, right, path + step_text(key), sort, (*above, pair), below
+                )
 
     def _type_gap(self, actual: Any, expected: Any) -> str:
         if self.strict_type and type(actual) is not type(expected):
@@ -187,7 +194,7 @@ def _plainly_equal(a: Any, b: Any) -> bool:
 _SCALARS = ATOMS | {np.float64, np.int64}
 
 
-def _parts(a: Any, b: Any, path: str) -> list[tuple[str, Any, Any]] | Gap | None:
+def _parts(a: Any, b: Any, path: str) -> list[tuple[Any, Any, Any]] | Gap | None:
     """The pairs of parts to compare next; or the gap at this level; or None, if they match."""
     if a is b:
         return None
@@ -196,7 +203,7 @@ def _parts(a: Any, b: Any, path: str) -> list[tuple[str, Any, Any]] | Gap | None
             a, b = _rekeyed(a.items()), _rekeyed(b.items())
         if a.keys() != b.keys():
             return Gap(path, "structure", a, b, _odd_ones("key", a, b))
-        return [(f"[{key!r}]", a[key], b[key]) for key in b]
+        return [(key, a[key], b[key]) for key in b]
     if isinstance(a, _SETS) and isinstance(b, _SETS):
         return None if a == b else _set_parts(a, b, path)
     if isinstance(a, _SEQUENCES) and isinstance(b, _SEQUENCES):
@@ -222,7 +229,7 @@ def _parts(a: Any, b: Any, path: str) -> list[tuple[str, Any, Any]] | Gap | None
         return None
     if fields.keys() != theirs.keys():
         return Gap(path, "structure", a, b, _odd_ones("attribute", fields, theirs))
-    return [(f".{name}", fields[name], theirs[name]) for name in fields]
+    return [(Attribute(name), fields[name], theirs[name]) for name in fields]
 
 
 def _equal_by_its_own_rule(a: Any, b: Any) -> bool:
@@ -234,7 +241,7 @@ def _equal_by_its_own_rule(a: Any, b: Any) -> bool:
         return False
 
 
-def _sequence_parts(a: Any, b: Any, path: str) -> list[tuple[str, Any, Any]] | Gap | None:
+def _sequence_parts(a: Any, b: Any, path: str) -> list[tuple[Any, Any, Any]] | Gap | None:
     if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
         if a.shape != b.shape and object not in (a.dtype, b.dtype):
             return Gap(path, "structure", a, b, f"got shape {a.shape}, expected {b.shape}")
@@ -247,11 +254,11 @@ def _sequence_parts(a: Any, b: Any, path: str) -> list[tuple[str, Any, Any]] | G
     if is_named_tuple(a) and is_named_tuple(b):
         if set(a._fields) != set(b._fields):
             return Gap(path, "structure", a, b, _odd_ones("field", a._fields, b._fields))
-        return [(f".{name}", getattr(a, name), getattr(b, name)) for name in b._fields]
-    return [(f"[{i}]", x, y) for i, (x, y) in enumerate(zip(a, b, strict=True))]
+        return [(Attribute(name), getattr(a, name), getattr(b, name)) for name in b._fields]
+    return [(i, x, y) for i, (x, y) in enumerate(zip(a, b, strict=True))]
 
 
-def _set_parts(a: Any, b: Any, path: str) -> list[tuple[str, Any, Any]] | Gap | None:
+def _set_parts(a: Any, b: Any, path: str) -> list[tuple[Any, Any, Any]] | Gap | None:
     left, right = (_rekeyed((item, item) for item in side) for side in (a, b))
     if left.keys() == right.keys():
         return None

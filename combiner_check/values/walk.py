@@ -1,125 +1,189 @@
-"""Reading the values of NumPy, pandas, Arrow, TensorFlow and torch without importing them."""
+"""Walks over a whole nested value: its leaves, a changed copy, its size and its identity."""
 
 from __future__ import annotations
 
 import copy
-import dataclasses
 import sys
-from collections import deque
-from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
-from enum import Enum
-from fractions import Fraction
-from types import FunctionType, MethodType, ModuleType
+from collections.abc import Callable, Hashable, ItemsView, Iterator, KeysView, Mapping, ValuesView
 from typing import Any
 
 import numpy as np
 
-ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes})
-_BUILT_IN = ATOMS | {list, tuple, dict, set, Decimal, datetime}
-_SCALARS = (np.generic, Decimal, Fraction, date, time, timedelta)
-_CODE = (type, FunctionType, MethodType, ModuleType, Enum)
+from combiner_check.values.level import NOTHING, items_of, open_level, plain, rebuild
+from combiner_check.values.objects import (
+    ATOMS,
+    CODE,
+    Attribute,
+    attributes,
+    is_named_tuple,
+    is_scalar,
+    same_kind,
+)
+from combiner_check.values.tensors import TensorText, is_a, to_numpy
+
+# The layers above take all that they need to know about values from this module.
+__all__ = [
+    "ATOMS",
+    "Path",
+    "TensorText",
+    "attributes",
+    "contents",
+    "identity",
+    "is_a",
+    "is_immutable",
+    "is_named_tuple",
+    "is_opaque",
+    "leaves",
+    "map_leaves",
+    "plain",
+    "same_kind",
+    "size",
+    "snapshot",
+    "to_numpy",
+]
+
+Path = tuple[Hashable, ...]
+"""Where a leaf is: a dict key, a list index or an attribute name for each level."""
+
+_SEEN_INTO = (np.ndarray, set, frozenset, int, float, complex, str, bytes)
+_BYTES_IN_A_NUMBER = 8
 
 
-class TensorText(bytes):
-    """A TensorFlow string, which stands for text as much as for bytes."""
+def leaves(value: Any) -> Iterator[tuple[Path, Any]]:
+    """Every leaf with its path: a scalar, a whole array, a set or an opaque object.
+
+    Tensors and columns come as NumPy arrays. Functions and classes are left out.
+    """
+    return _leaves(value, _Visits(once=False))
 
 
-def is_a(value: object, module: str, *names: str) -> bool:
-    """`isinstance` for an optional library: if it is not imported, nothing comes from it."""
-    loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(value, tuple(getattr(loaded, n) for n in names))
+class _Visits:
+    """Decides whether a walk enters a part that it has met before.
+
+    A shared part has leaves at each of its paths. But in a value with a cycle the paths are
+    endless, so from the first cycle on each part is entered once.
+    """
+
+    def __init__(self, once: bool) -> None:
+        self.once = once
+        self.inside: set[int] = set()
+        self.met: dict[int, Any] = {}  # holds the parts, so that no id is used again
+
+    def enter(self, part: Any) -> bool:
+        key = id(part)
+        if key in self.met:
+            self.once = self.once or key in self.inside
+            if self.once:
+                return False
+        self.met[key] = part
+        self.inside.add(key)
+        return True
+
+    def leave(self, part: Any) -> None:
+        self.inside.discard(id(part))
 
 
-def is_named_tuple(value: object) -> bool:
-    return isinstance(value, tuple) and hasattr(value, "_fields")
+def _leaves(value: Any, visits: _Visits) -> Iterator[tuple[Path, Any]]:
+    # A stack in place of recursion: a linked list may be thousands of levels deep.
+    stack: list[tuple[Any, Path, Iterator[tuple[Any, Any]]]] = [
+        (None, (), iter([(NOTHING, value)]))
+    ]
+    while stack:
+        owner, above, parts = stack[-1]
+        for key, part in parts:
+            path = above if key is NOTHING else (*above, key)
+            if type(part) in ATOMS:
+                yield path, part
+            elif is_scalar(part):
+                yield path, open_level(part).body
+            elif not isinstance(part, CODE) and visits.enter(part):
+                body, named, _ = open_level(part)
+                items = items_of(body)
+                if items is None:
+                    yield path, body
+                if named:
+                    items = [
+                        *(items or ()),
+                        *zip(map(Attribute, named), named.values(), strict=True),
+                    ]
+                stack.append((part, path, iter(items or ())))
+                break
+        else:
+            visits.leave(owner)
+            stack.pop()
 
 
-def same_kind(like: tuple[Any, ...], items: Any) -> tuple[Any, ...]:
-    """A tuple of `items`, named if `like` is."""
-    return type(like)(*items) if is_named_tuple(like) else tuple(items)
+def map_leaves(value: Any, change: Callable[[Path, Any], Any]) -> Any:
+    """A copy with `change(path, leaf)` for each of `leaves(value)`, in its old type and dtype.
+
+    The original is never edited. A part in which `change` returned every leaf itself is shared
+    with it, and so is a part that cannot be rebuilt.
+    """
+    visits = _Visits(once=False)
+
+    def mapped(part: Any, path: Path) -> Any:
+        if type(part) in ATOMS:
+            return change(path, part)
+        if isinstance(part, CODE) or not (is_scalar(part) or visits.enter(part)):
+            return part
+        old, named, _ = open_level(part)
+        body = NOTHING
+        if (items := items_of(old)) is None:
+            if (leaf := change(path, old)) is not old:
+                body = leaf
+        else:
+            pairs = [(item, mapped(item, (*path, key))) for key, item in items]
+            if any(before is not after for before, after in pairs):
+                body = [after for _, after in pairs]
+                body = dict(zip(old, body, strict=True)) if isinstance(old, dict) else body
+        changed = {
+            name: after
+            for name, before in named.items()
+            if (after := mapped(before, (*path, Attribute(name)))) is not before
+        }
+        visits.leave(part)
+        return part if body is NOTHING and not changed else rebuild(part, body, changed)
+
+    return mapped(value, ())
 
 
-def to_numpy(value: Any) -> Any:
-    """A tensor or variable as an array (nested lists if ragged); anything else as it is."""
-    if type(value) in _BUILT_IN or isinstance(value, np.ndarray | np.generic):
-        return value
-    if is_a(value, "torch", "Tensor"):
-        dense = value.detach().cpu().to_dense()
-        narrow = dense.is_floating_point() and str(dense.dtype) == "torch.bfloat16"
-        return (dense.float() if narrow else dense).numpy()
-    if is_a(value, "tensorflow", "RaggedTensor"):
-        return [to_numpy(row) for row in value]
-    if is_a(value, "tensorflow", "SparseTensor"):
-        sparse = sys.modules["tensorflow"].sparse
-        return to_numpy(sparse.to_dense(sparse.reorder(value)))
-    if is_a(value, "tensorflow", "Tensor", "Variable") or is_a(value, "keras", "Variable"):
-        array = value.numpy()
-        if value.dtype == "string":
-            return np.frompyfunc(TensorText, 1, 1)(np.asarray(array, dtype=object))
-        return array.astype(np.float32) if value.dtype == "bfloat16" else array
-    return value
+def is_opaque(leaf: Any) -> bool:
+    """Whether this is an object that the walker cannot see into, such as a sketch written in C."""
+    if is_scalar(leaf) or isinstance(leaf, _SEEN_INTO + CODE):
+        return False
+    return open_level(leaf).body is leaf and items_of(leaf) is None
 
 
-def plain(value: Any) -> Any:
-    """One level of `value` as an array, a list, a tuple, a set, a dict or a scalar."""
-    value = to_numpy(value)
-    if type(value) in ATOMS or isinstance(value, dict | list | tuple | set | frozenset):
-        return value
-    if isinstance(value, np.ndarray):
-        if value.dtype.names:
-            return {name: value[name] for name in value.dtype.names}
-        if is_a(value, "numpy.ma", "MaskedArray"):
-            return value.tolist()
-        return np.asarray(value) if value.ndim else plain(value[()])
-    if isinstance(value, np.generic):
-        return value.item() if value.dtype.kind in "biuSU" else value
-    if isinstance(value, Decimal):  # st.decimals() draws signalling NaNs, on which == raises
-        return Decimal("NaN") if value.is_snan() else value
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, KeysView):
-        return set(value)
-    if isinstance(value, deque | range | ValuesView | ItemsView):
-        return list(value)
-    if is_a(value, "pandas", "DataFrame"):
-        return _by_label(value.columns, [column for _, column in value.items()])
-    if is_a(value, "pandas", "Series"):
-        return _by_label(value.index, list(value.array))
-    if is_a(value, "pyarrow", "Scalar"):
-        return value.as_py()
-    if is_a(value, "pyarrow", "Array", "ChunkedArray", "Table", "RecordBatch"):
-        return value.to_pylist()
-    if is_a(value, "scipy.sparse", "spmatrix", "sparray"):
-        return value.toarray()
-    if hasattr(value, "__array__") and not isinstance(value, type):
-        return plain(np.asarray(value.__array__()))
-    return value
+def contents(value: Any) -> Iterator[Any]:
+    """Every scalar, array and opaque object inside a value, with a shared part counted once."""
+    for _, leaf in _leaves(value, _Visits(once=True)):
+        if isinstance(leaf, set | frozenset):
+            yield from contents(list(leaf))
+        else:
+            yield leaf
 
 
-def _by_label(labels: Any, items: list[Any]) -> Any:
-    pairs = list(zip(labels, items, strict=True))
-    return dict(pairs) if labels.is_unique else pairs
-
-
-def attributes(value: Any) -> dict[str, Any]:
-    """The fields of a named tuple, a dataclass or a plain object."""
-    if isinstance(value, _CODE):
-        return {}
-    if is_named_tuple(value):
-        return dict(value._asdict())
-    if dataclasses.is_dataclass(value):
-        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
-    slots = (name for cls in type(value).__mro__ for name in getattr(cls, "__slots__", ()))
-    found = {n: getattr(value, n) for n in slots if not n.startswith("__") and hasattr(value, n)}
-    return found | dict(getattr(value, "__dict__", {}))
+def size(value: Any, opaque: float = np.inf) -> float:
+    """How many numbers' worth a value holds. A part that cannot be opened counts as `opaque`."""
+    total = 0.0
+    for part in contents(value):
+        if type(part) is float:
+            total += 1
+        elif isinstance(part, int):
+            total += 1 + part.bit_length() // (8 * _BYTES_IN_A_NUMBER)
+        elif isinstance(part, np.ndarray):
+            total += part.size
+        elif isinstance(part, str | bytes):
+            total += 1 + len(part) // _BYTES_IN_A_NUMBER
+        else:
+            total += opaque if is_opaque(part) else 1
+    return total
 
 
 def snapshot(value: Any) -> Any:
     """A copy of the same type that later work cannot change: some outputs are live views."""
     kind = type(value)
-    if kind in ATOMS or isinstance(value, _SCALARS):
+    if is_scalar(value):
         return value
     if kind is dict:
         return {k: v if type(v) in ATOMS else snapshot(v) for k, v in value.items()}
@@ -148,7 +212,7 @@ def snapshot(value: Any) -> Any:
 def is_immutable(value: Any) -> bool:
     if isinstance(value, tuple | frozenset):
         return all(map(is_immutable, value))
-    return type(value) in ATOMS or isinstance(value, _SCALARS)
+    return is_scalar(value)
 
 
 def identity(row: Any) -> Any:
@@ -166,45 +230,3 @@ def identity(row: Any) -> Any:
     if isinstance(row, np.ndarray):
         return (row.shape, identity(row.tolist()) if row.dtype == object else row.tobytes())
     return (kind, repr(row))
-
-
-def contents(value: Any, seen: dict[int, Any] | None = None) -> Iterator[Any]:
-    """Every scalar, array and opaque object inside a value, such as an accumulator."""
-    seen = {} if seen is None else seen
-    if type(value) not in ATOMS and not isinstance(value, np.generic):
-        if id(value) in seen or isinstance(value, _CODE):
-            return
-        seen[id(value)] = value
-    value = to_numpy(value)
-    if isinstance(value, np.ndarray) and not value.ndim:
-        value = value[()]
-    value = value if isinstance(value, np.generic) else plain(value)  # keeps an integer's width
-    if isinstance(value, dict):
-        parts: Any = value.values()
-    elif isinstance(value, list | tuple | set | frozenset):
-        parts = value
-    elif isinstance(value, np.ndarray) and value.dtype == object:
-        parts = value.flat
-    elif type(value) in ATOMS or not (parts := attributes(value).values()):
-        yield value
-        return
-    for part in parts:
-        if type(part) in ATOMS:
-            yield part
-        else:
-            yield from contents(part, seen)
-
-
-def size(value: Any, opaque: float = np.inf) -> float:
-    """How many numbers' worth a value holds. A part that cannot be opened counts as `opaque`."""
-    total = 0.0
-    for part in contents(value):
-        if isinstance(part, np.ndarray):
-            total += part.size
-        elif isinstance(part, int):
-            total += 1 + part.bit_length() // 64
-        elif isinstance(part, str | bytes | bytearray):
-            total += 1 + len(part) // 8
-        else:
-            total += 1 if type(part) in ATOMS or isinstance(part, _SCALARS) else opaque
-    return total
