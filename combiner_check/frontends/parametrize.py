@@ -2,39 +2,28 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from combiner_check.adapters.subject import Subject
-from combiner_check.frontends.check import Audit
-from combiner_check.frontends.testcase import conclude
-from combiner_check.laws import LAWS
-from combiner_check.search.options import refuse_unknown
+from combiner_check.errors import UsageError
+from combiner_check.frontends.conclude import place_of_caller
+from combiner_check.frontends.shared import Arguments, SharedCheck, chosen_laws
 
 
-class _Shared:
-    """One combiner's audit, made by whichever of its laws runs first."""
-
-    def __init__(self, combiner: Any, options: dict[str, Any]) -> None:
-        self.combiner, self.options = combiner, options
-        self.audit: Audit | None = None
-
-    def open(self, stack: contextlib.ExitStack) -> Audit:
-        self.audit = self.audit or Audit(self.combiner, self.options, by_law=True)
-        return stack.enter_context(self.audit)
-
-
+@dataclass(eq=False)
 class LawCase:
     """One law on one combiner."""
 
-    def __init__(self, shared: _Shared, name: str, law: str) -> None:
-        self._shared, self.name, self.law = shared, name, law
+    name: str
+    law: str
+    arguments: Arguments
+    shared: SharedCheck
 
     def check(self) -> None:
         __tracebackhide__ = True
-        with contextlib.ExitStack() as stack:
-            conclude(lambda: self._shared.open(stack), self.law)
+        self.shared.conclude(self.law, lambda: self.arguments)
 
     def __repr__(self) -> str:
         return f"{self.name}-{self.law}"
@@ -49,14 +38,16 @@ def parametrize_laws(combiners: Mapping[str, Any] | Iterable[Any], **options: An
     import pytest
 
     named = combiners.items() if isinstance(combiners, Mapping) else [("", c) for c in combiners]
+    if not named:
+        raise UsageError("parametrize_laws has no combiners, so it would check nothing. Give one.")
     cases = []
-    for name, entry in named:
+    for key, entry in named:
         combiner, own = entry if isinstance(entry, tuple) else (entry, {})
-        shared = _Shared(combiner, options | own)
-        laws = shared.options.get("laws") or LAWS
-        laws = [laws] if isinstance(laws, str) else laws
-        refuse_unknown("law", laws, LAWS)
-        cases += [LawCase(shared, name or _name(combiner), law) for law in LAWS if law in laws]
+        merged = options | own
+        name = str(key or merged.get("name") or _name(combiner))
+        shared = SharedCheck(name, place_of_caller())
+        for law in chosen_laws(merged.get("laws")):
+            cases.append(LawCase(name, law, (combiner, merged), shared))
     return pytest.mark.parametrize("case", cases, ids=repr)
 
 

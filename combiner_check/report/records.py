@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import html
 import json
 import os
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +14,7 @@ from combiner_check.report.jsonable import jsonable
 from combiner_check.values.text import printable
 
 FORMAT_VERSION = 1
+# Enough unreached lines to start on; `Report.unreached` has them all.
 _MOST_LINES_SHOWN = 4
 
 
@@ -24,6 +27,10 @@ class LawViolation(AssertionError):
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (str(self), self.report)
+
+
+class CombinerWarning(UserWarning):
+    """A remark on a check: something that was left out or looks doubtful, but broke no law."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +129,24 @@ class Report:
         also = "".join(f"\nIt also breaks `{other.law}`: {other.reason}." for other in others)
         return first.message + (f"\n{printable(also)}" if also else "")
 
+    def tally(self) -> str:
+        """The verdicts in a few words, such as "breaks order; 9 laws passed, 6 skipped"."""
+        counts = Counter(verdict.status for verdict in self.verdicts.values())
+        words = [f"{counts['passed']} law{'s' * (counts['passed'] != 1)} passed"]
+        words += [f"{counts[rest]} {rest}" for rest in ("xfailed", "skipped") if counts[rest]]
+        broken = ", ".join(failure.law for failure in self.failures)
+        return (f"breaks {broken}; " if broken else "") + ", ".join(words)
+
+    def __repr__(self) -> str:
+        return printable(f"<Report on {self.subject}: {self.tally()}; seed={self.seed}>")
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        # Plans are drawn in columns of text, so they need a fixed width in a notebook too.
+        return f"<pre>{html.escape(str(self))}</pre>"
+
     def __str__(self) -> str:
         width = max(map(len, self.verdicts))
         lines = [f"{self.subject} (seed={self.seed})"]
@@ -131,6 +156,7 @@ class Report:
             detail = "; ".join(filter(None, [plans, undecided, verdict.reason]))
             lines.append(f"  {law:<{width}}  {verdict.status:<7}  {detail}".rstrip())
         lines += [f"  Note: {note}" for note in self.remarks]
+        lines += [f"  {self.hollow}"] if self.hollow else []
         return "\n\n".join([printable("\n".join(lines)), *map(str, self.failures)])
 
     def to_json(self) -> str:
@@ -139,7 +165,8 @@ class Report:
             "version": FORMAT_VERSION,
             "subject": self.subject,
             "seed": self.seed,
-            "ok": self.ok,
+            "ok": self.ok and not self.hollow,
+            "hollow": self.hollow,
             "verdicts": {law: vars(verdict) for law, verdict in self.verdicts.items()},
             "failures": [
                 {name: jsonable(value) for name, value in vars(failure).items()}

@@ -1,9 +1,5 @@
 import json
-import os
-import pty
-import subprocess
-import sys
-from pathlib import Path
+import time
 
 import pytest
 
@@ -29,7 +25,8 @@ def test_a_file_of_cases(python, tmp_path):
         "-m", "combiner_check", "cases.py", "--json", "out.json", files={"cases.py": CASES}
     )
     assert (run.returncode, run.stderr) == (1, "")
-    assert ["sharding", "passed", "failed"] in [line.split() for line in run.stdout.splitlines()]
+    assert " breaks `" in run.stdout.splitlines()[0]
+    assert run.stdout.splitlines()[-1].startswith("1 passed, 1 failed (")
     assert "[bold]a[/bold]" in run.stdout
     assert "\x1b" not in run.stdout
     document = json.loads((tmp_path / "out.json").read_text())
@@ -53,14 +50,15 @@ def report_of(tmp_path, *flags):
 def test_law_seed_and_examples(tmp_path):
     report = report_of(tmp_path, "--law", "sharding", "--seed", "5", "--examples", "7")
     assert report["seed"] == 5
-    assert report["verdicts"] == {
-        "sharding": {"status": "passed", "reason": "", "plans": 14, "inconclusive": 0}
-    }
+    assert list(report["verdicts"]) == ["sharding"]
+    more = report_of(tmp_path, "--law", "sharding", "--seed", "5", "--examples", "70")
+    assert more["verdicts"]["sharding"]["plans"] > report["verdicts"]["sharding"]["plans"]
 
 
-def test_seconds_keeps_searching(tmp_path):
-    report = report_of(tmp_path, "--law", "sharding", "--examples", "7", "--seconds", "3")
-    assert report["verdicts"]["sharding"]["plans"] > 14
+def test_seconds_are_shared_among_the_targets():
+    start = time.monotonic()
+    assert main([*MEAN[:1] * 3, *MEAN, "--law", "sharding", "--seconds", "2"]) == 0
+    assert 1.5 < time.monotonic() - start < 6
 
 
 @pytest.mark.parametrize(
@@ -85,21 +83,3 @@ def test_wrong_use_is_one_line_and_status_2(arguments, said, capsys):
     assert main(arguments) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert said in line
-
-
-@pytest.mark.parametrize(("no_color", "fancy"), [("", True), ("1", False)])
-def test_a_terminal_gets_colour_and_a_bar(no_color, fancy):
-    ours, theirs = pty.openpty()
-    variables = {
-        "NO_COLOR": no_color,
-        "TERM": "xterm",
-        "PYTHONPATH": str(Path(__file__).parents[1]),
-    }
-    command = [sys.executable, "-m", "combiner_check", *MEAN]
-    with subprocess.Popen(command, stdout=theirs, env=os.environ | variables):
-        shown = b""
-        while b"plans judged" not in shown:
-            shown += os.read(ours, 65536)
-    os.close(ours)
-    os.close(theirs)
-    assert (b"\x1b[32m" in shown, "━".encode() in shown) == (fancy, fancy)

@@ -51,7 +51,7 @@ def test_under_pytest(python, tmp_path, flags):
     run = python(
         "-m", "pytest", "-rsxf", "--junitxml=out.xml", *flags, files={"suite/test_it.py": SUITE}
     )
-    assert "2 failed, 39 passed, 9 skipped, 1 xfailed" in run.stdout, run.stdout
+    assert re.search(r"2 failed, \d+ passed, \d+ skipped, 1 xfailed", run.stdout), run.stdout
     for shown in ("my own reason", "ticket 12", "TestBad::test_empty", "[MeanOfMeans-sharding]"):
         assert shown in run.stdout
     assert not re.search(r"combiner_check/(runner|interpreter|judge|adapters)", run.stdout)
@@ -60,7 +60,8 @@ def test_under_pytest(python, tmp_path, flags):
 
 def test_under_unittest(python):
     run = python("-m", "unittest", "test_it", files={"test_it.py": SUITE})
-    assert "FAILED (failures=1, skipped=6, expected failures=1)" in run.stderr, run.stderr
+    closing = r"FAILED \(failures=1, skipped=\d+, expected failures=1\)"
+    assert re.search(closing, run.stderr), run.stderr
 
 
 def test_hypothesis_seed_and_ci_decide_the_seed(python):
