@@ -11,6 +11,7 @@ from typing import Any
 
 from combiner_check.errors import UsageError
 from combiner_check.frontends.shared import Arguments
+from combiner_check.laws import LAWS
 from combiner_check.search.options import NAMES
 
 _ATTRIBUTES = ("combiner", *NAMES)
@@ -49,6 +50,8 @@ def read(cls: type[unittest.TestCase], set_up: Mapping[str, Any]) -> Arguments:
     options = {name: _value(cls, name) for name in _ATTRIBUTES}
     if "combiner" in set_up:
         options |= {name: set_up[name] for name in _ATTRIBUTES if name in set_up}
+    if (skips := _skipped_tests(cls)) and isinstance(options["skip"] or {}, Mapping):
+        options["skip"] = {**skips, **(options["skip"] or {})}
     combiner = options.pop("combiner")
     if combiner is None:
         raise UsageError(f"{cls.__name__} sets rows but no combiner. Add combiner = ... to it.")
@@ -58,6 +61,18 @@ def read(cls: type[unittest.TestCase], set_up: Mapping[str, Any]) -> Arguments:
 def lookup(cls: type, name: str) -> Any:
     """An attribute as it was written: a function must not become a bound method."""
     return next((vars(base)[name] for base in _own_classes(cls) if name in vars(base)), None)
+
+
+def skip_reason(test: object) -> str | None:
+    """The reason, if `unittest.skip` has marked a test."""
+    return getattr(test, "__unittest_skip_why__", None)
+
+
+def _skipped_tests(cls: type) -> dict[str, str]:
+    """The laws whose tests the user has replaced with skipped ones, and why."""
+    reasons = {law: skip_reason(lookup(cls, f"test_{law}")) for law in LAWS}
+    xfail = lookup(cls, "xfail") or ()
+    return {law: why for law, why in reasons.items() if why is not None and law not in xfail}
 
 
 def _own_classes(cls: type) -> list[type]:

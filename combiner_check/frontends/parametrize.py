@@ -45,9 +45,8 @@ def parametrize_laws(combiners: Mapping[str, Any] | Iterable[Any], **options: An
         combiner, own = entry if isinstance(entry, tuple) else (entry, {})
         merged = options | own
         name = str(key or merged.get("name") or _name(combiner))
-        shared = SharedCheck(name, place_of_caller())
-        for law in chosen_laws(merged.get("laws")):
-            cases.append(LawCase(name, law, (combiner, merged), shared))
+        shared = SharedCheck(name, place_of_caller(), chosen_laws(merged.get("laws")))
+        cases += [LawCase(name, law, (combiner, merged), shared) for law in shared.laws]
     return pytest.mark.parametrize("case", cases, ids=repr)
 
 

@@ -13,7 +13,7 @@ from combiner_check.frontends.check import run_laws
 from combiner_check.frontends.conclude import Place, announce, raise_if_broken, raise_if_hollow
 from combiner_check.frontends.terminal import progress_on_a_terminal
 from combiner_check.laws import LAWS
-from combiner_check.report.records import Report
+from combiner_check.report.records import Report, Verdict
 from combiner_check.search.options import refuse_unknown
 from combiner_check.values.text import printable
 
@@ -31,8 +31,9 @@ def chosen_laws(laws: Any) -> list[str]:
 
 
 class SharedCheck:
-    def __init__(self, name: str, place: Place) -> None:
-        self.name, self.place = name, place
+    def __init__(self, name: str, place: Place, laws: list[str]) -> None:
+        """`laws` are those that have a test."""
+        self.name, self.place, self.laws = name, place, laws
         self.outcome: Report | Exception | None = None
 
     def forget(self) -> None:
@@ -48,15 +49,14 @@ class SharedCheck:
             raise from_the_caller(report) from report.__cause__
         if isinstance(report, Exception):
             raise report
-        if law not in report.verdicts:  # `laws` was set after the tests were collected
-            raise unittest.SkipTest("it is not among the chosen laws")
-        verdict = report.verdicts[law]
+        # `setUp` may change `laws` after the tests were collected. No failure may be lost by that.
+        verdict = report.verdicts.get(law, Verdict("skipped", "it is not among the chosen laws"))
+        own = [each for each in report.failures if each.law == law or each.law not in self.laws]
+        raise_if_broken(replace(report, verdicts={law: verdict}, failures=own))
         if verdict.status == "skipped":
             raise unittest.SkipTest(printable(verdict.reason))
         if verdict.status == "xfailed" and "pytest" in sys.modules:
             sys.modules["pytest"].xfail(printable(verdict.reason))
-        own = [failure for failure in report.failures if failure.law == law]
-        raise_if_broken(replace(report, verdicts={law: verdict}, failures=own))
 
     def _run(self, arguments: Callable[[], Arguments]) -> Report | Exception:
         """An error is kept too: a second try would be slow, and find a generator of rows spent."""

@@ -65,12 +65,16 @@ def _bar(name: str) -> Iterator[Callable[[float], None]]:
 
 def show(lines: Iterable[StyledLine]) -> None:
     safe = [[(printable(text), style) for text, style in line] for line in lines]
-    if not _is_fancy(sys.stdout):
-        print("\n".join("".join(text for text, _ in line).rstrip() for line in safe), flush=True)
-        return
-    from rich.console import Console
-    from rich.text import Text
+    if _is_fancy(sys.stdout):
+        from rich.console import Console
+        from rich.text import Text
 
-    console = Console(soft_wrap=True)
-    for line in safe:
-        console.print(Text.assemble(*line))
+        console = Console(soft_wrap=True)
+        for line in safe:
+            console.print(Text.assemble(*line))
+        return
+    try:
+        for line in safe:
+            print("".join(text for text, _ in line).rstrip(), flush=True)
+    except BrokenPipeError:  # `| head` has read enough. That must not change the exit status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -25,8 +25,8 @@ class CombinerTestCase(ExampleChecks):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        cls._shared_check = SharedCheck(cls.__name__, place_of_caller(cls.__module__))
         laws = _laws_of(cls)
+        cls._shared_check = SharedCheck(cls.__name__, place_of_caller(cls.__module__), laws)
         for law in LAWS:
             existing = getattr(cls, f"test_{law}", None)
             if attributes.law_of(existing) or (existing is None and law in laws):

@@ -104,6 +104,50 @@ def test_an_xfail_that_holds_fails_the_suite():
     assert "unexpectedly" in result.failures[0][1]
 
 
+def set_up(case):
+    case.combiner, case.data, case.laws = moments.MeanOfMeans(), [1.0, 2.0, 7.0], ["sharding"]
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"setUp": set_up},
+        {"setUpClass": classmethod(set_up)},
+        {"setUp": set_up, "combiner": moments.Mean()},
+        {"setUp": set_up, "data": [1.0], "test_own": lambda self: None},
+    ],
+)
+def test_a_combiner_from_a_fixture_is_checked(attributes):
+    result = outcome(**attributes)
+    ((_, shown),) = result.failures
+    assert "breaks `sharding`" in shown
+    assert not result.errors
+
+
+def test_a_fixture_may_serve_only_the_tests_that_the_user_wrote():
+    assert outcome(setUp=set_up, test_own=lambda self: None).testsRun == 1
+
+
+def test_a_failure_is_not_lost_when_a_fixture_changes_the_laws():
+    assert "breaks `sharding`" in outcome(setUp=set_up, laws=["order"]).failures[0][1]
+
+
+def test_an_expected_failure_waits_for_its_fixture():
+    result = outcome(setUp=set_up, xfail={"sharding": "known"}, laws=["sharding"])
+    assert (len(result.expectedFailures), result.wasSuccessful()) == (1, True)
+
+
+def test_a_class_is_checked_once():
+    made = []
+
+    def combiner(self):
+        made.append(moments.Mean())
+        return made[-1]
+
+    result = outcome(combiner=property(combiner), data=[1.0, 2.0], laws=["sharding", "order"])
+    assert (result.testsRun, result.wasSuccessful(), len(made)) == (2, True, 1)
+
+
 class TestMixedWithTensorFlow(tf.test.TestCase, CombinerTestCase):
     combiner = moments.Variance()
     data = (float(x) for x in range(9))
