@@ -93,7 +93,7 @@ def rows_named(name: str) -> dict[str, Any]:
         found = _read_parquet(name)
     elif name.lower().endswith(".csv"):
         raise UsageError(
-            "A CSV file has no types, so --rows does not read one. Put these two lines in "
+            "A CSV file has no types, so load it yourself. Put these two lines in "
             "my_rows.py, and give --rows my_rows.py:ROWS\n"
             f"    import pandas\n    ROWS = pandas.read_csv({name!r})"
         )

@@ -74,14 +74,14 @@ def test_pytest_shows_a_remark_once_for_each_check(python, flags):
     run = python("-m", "pytest", *flags, files={"test_it.py": SUITE})
     assert run.returncode == 0, run.stdout
     heard = re.findall(r"test_it.py:(\d+): CombinerWarning: (.*)", run.stdout)
-    assert {line for line, _ in heard} == {"22", "26", "31"}
+    assert {line for line, _ in heard} == {"21", "25", "30"}
     assert f" {len(set(heard))} warnings in " in run.stdout
 
 
 def test_unittest_and_the_command_show_the_same_remark(python):
     run = python("-W", "error", "-m", "unittest", files={"test_it.py": SUITE})
     assert run.returncode == 0, run.stderr
-    remark = re.search(r"test_it.py:22: CombinerWarning: \w+: (.*)", run.stderr)[1]
+    remark = re.search(r"test_it.py:21: CombinerWarning: \w+: (.*)", run.stderr)[1]
     assert run.stderr.count(remark) == 1
     assert f"Note: {remark}" in python("-m", "combiner_check", "test_it.py:TestNoted").stdout
 
