@@ -2,120 +2,92 @@
 
 from __future__ import annotations
 
-import math
+import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from decimal import Decimal
-from fractions import Fraction
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from combiner_check.values.level import step_text
-from combiner_check.values.objects import Attribute
-from combiner_check.values.text import brief
-from combiner_check.values.walk import (
-    ATOMS,
-    Path,
-    TensorText,
-    attributes,
-    is_named_tuple,
-    plain,
-    to_numpy,
+from combiner_check.answers.gap import Gap
+from combiner_check.values.by_path import numbers
+from combiner_check.values.exact import (
+    DURATIONS,
+    INEXACT,
+    MOMENTS,
+    NUMBERS,
+    as_number,
+    is_time,
+    unequal,
 )
+from combiner_check.values.frames import exact_rows, if_unique, is_frame, is_tabular
+from combiner_check.values.keys import pickled, sort_key
+from combiner_check.values.level import (
+    NOTHING,
+    Level,
+    Visits,
+    items_of,
+    open_level,
+    plain,
+    python_scalar,
+)
+from combiner_check.values.objects import (
+    ATOMS,
+    CODE,
+    LOCKS,
+    Attribute,
+    code_parts,
+    is_named_tuple,
+)
+from combiner_check.values.tensors import TensorText, dtype_name, is_a
+from combiner_check.values.text import brief, step_text
+from combiner_check.values.walk import Path, is_opaque
 
-_INEXACT = (float, complex, Decimal, np.inexact)
-_NUMBERS = (*_INEXACT, int, Fraction)
-_MOMENTS = (datetime, np.datetime64)
-_DURATIONS = (timedelta, np.timedelta64)
+__all__ = ["Gap", "Walk", "as_number", "is_time", "numbers", "sort_key", "unequal"]
+
 _SEQUENCES = (list, tuple, np.ndarray)
 _SETS = (set, frozenset)
+_COLLECTIONS = (dict, *_SETS, *_SEQUENCES)
+_NOT_NUMBERS = frozenset({type(None), str, bytes})
+# Within each of these, `==` is exact. Across them NumPy would compare integers as floats.
+_EXACT_TOGETHER = (ATOMS, _NOT_NUMBERS | {float, np.float64}, _NOT_NUMBERS | {int, np.int64})
 
 
-class Gap(NamedTuple):
-    """Two unequal parts at one path.
+class _Pair(NamedTuple):
+    """Two parts to compare, one step below their owners."""
 
-    `kind` is "float" for numbers, or arrays of one shape, that rounding could set apart;
-    "value" for other unequal scalars or arrays; "structure" for everything else.
-    """
-
-    path: str
-    kind: str
+    # The step in the text of the path, and in `Gap.keys`. NOTHING adds no step.
+    shown: Hashable
+    key: Hashable
     actual: Any
     expected: Any
-    why: str = ""
-    keys: Path = ()
-
-    def __str__(self) -> str:
-        what = self.why or f"got {brief(self.actual)}, expected {brief(self.expected)}"
-        return f"at {self.path}: {what}" if self.path else what
-
-    def distance(self) -> Any:
-        """How far apart the numbers are: 0 where they match, infinite if one is not finite."""
-        actual, expected = as_number(self.actual), as_number(self.expected)
-        if type(actual) is float and type(expected) is float:
-            apart = abs(actual - expected)
-            if type(self.actual) is type(self.expected) is Decimal and apart < math.inf:
-                apart = float(abs(Fraction(self.actual) - Fraction(self.expected)))
-            return math.inf if math.isnan(apart) else apart
-        with np.errstate(all="ignore"):
-            apart = np.abs(actual - expected)
-        return np.where(unequal(actual, expected), np.where(np.isnan(apart), np.inf, apart), 0.0)
-
-    def elements(self, where: Any = None) -> Iterator[tuple[str, float]]:
-        """The path and distance of each element that differs, or of each in the mask."""
-        distance = self.distance()
-        if not np.ndim(distance):
-            yield self.path, float(distance)
-            return
-        for index in np.argwhere(distance if where is None else where).tolist():
-            yield self.path + "".join(f"[{i}]" for i in index), float(distance[tuple(index)])
-
-    def first(self, where: Any) -> Gap:
-        """For arrays, the gap at the first element of the mask."""
-        if not isinstance(self.actual, np.ndarray):
-            return self
-        index = np.unravel_index(np.argmax(where), self.actual.shape)
-        path = self.path + "".join(f"[{i}]" for i in index)
-        return Gap(path, self.kind, self.actual[index], self.expected[index], keys=self.keys)
 
 
-def unequal(actual: Any, expected: Any) -> Any:
-    return (actual != expected) & ((actual == actual) | (expected == expected))
+class _Place(NamedTuple):
+    """Where in the two values a walk is."""
+
+    path: str
+    keys: Path
+    # Whether a sequence here may be in any order.
+    sort: bool
+    # Whether this is inside a leaf, such as a set, so that `keys` is complete.
+    in_leaf: bool = False
+    # The nearest two objects above, whose `==` can speak for what is opaque inside them.
+    owners: tuple[Any, Any] | None = None
+
+    def below(self, pair: _Pair) -> _Place:
+        path = self.path if pair.shown is NOTHING else self.path + step_text(pair.shown)
+        in_leaf = self.in_leaf or pair.key is NOTHING
+        keys = self.keys if in_leaf else (*self.keys, pair.key)
+        return _Place(path, keys, self.sort, in_leaf, self.owners)
+
+    def gap(self, kind: str, actual: Any, expected: Any, why: str = "") -> Gap:
+        return Gap(self.path, kind, actual, expected, why, self.keys)
 
 
-def as_number(value: Any) -> Any:
-    """A number, time or array of them in double precision. Times are in seconds."""
-    if type(value) is float:
-        return value
-    if isinstance(value, np.floating):
-        return float(value)
-    if isinstance(value, np.ndarray | np.generic):
-        if value.dtype.kind == "M":
-            value = np.subtract(value, np.datetime64(0, "s"))
-        if value.dtype.kind == "m":
-            value = value / np.timedelta64(1, "s")
-        return value.astype(complex if value.dtype.kind == "c" else float)
-    if isinstance(value, datetime):
-        if value != value:  # pandas' NaT
-            return math.nan
-        value = value - datetime(1970, 1, 1, tzinfo=UTC if value.tzinfo else None)
-    if isinstance(value, timedelta):
-        return value.total_seconds()
-    if isinstance(value, Decimal):
-        return float(plain(value))
-    try:
-        return value if isinstance(value, complex) else float(value)
-    except OverflowError:
-        return math.inf if value > 0 else -math.inf
-
-
-def is_time(value: Any) -> bool:
-    if isinstance(value, np.ndarray):
-        return value.dtype.kind in "mM"
-    return isinstance(value, (*_MOMENTS, *_DURATIONS))
+_Found = Iterable[Gap | _Pair]
 
 
 @dataclass(frozen=True)
@@ -127,47 +99,61 @@ class Walk:
     strict_dtype: bool = False
 
     def gaps(self, actual: Any, expected: Any, path: str = "") -> Iterator[Gap]:
-        return self._gaps(actual, expected, path, self.ignore_order, (), ())
-
-    def _gaps(
-        self, actual: Any, expected: Any, path: str, sort: bool, above: tuple[Any, ...], keys: Path
-    ) -> Iterator[Gap]:
         strict = self.strict_type or self.strict_dtype
-        if strict and (why := self._type_gap(actual, expected)):
-            yield Gap(path, "structure", actual, expected, why, keys)
-            return
         if not strict and _plainly_equal(actual, expected):
             return
-        if sort:
-            actual, expected = _records(actual), _records(expected)
-        a, b = plain(actual), plain(expected)
-        if sort and isinstance(a, _SEQUENCES) and isinstance(b, _SEQUENCES):
-            a, b, sort = sorted(a, key=sort_key), sorted(b, key=sort_key), False
-        parts = _parts(a, b, path)
-        if not isinstance(parts, list):
-            if parts is not None:
-                yield parts._replace(keys=keys)
-        elif (pair := (id(actual), id(expected))) not in above:  # else a cycle
-            for key, left, right in parts:
-                below = keys if isinstance(a, _SETS) else (*keys, key)
-                yield from self._gaps(
-                    left, right, path + step_text(key), sort, (*above, pair), below
-                )
+        visits = Visits()
+        visits.enter(ids := (id(actual), id(expected)), None)
+        # A stack in place of recursion: a linked list may be thousands of levels deep.
+        stack = [(ids, *self._open(actual, expected, _Place(path, (), self.ignore_order)))]
+        while stack:
+            owner, place, rest = stack[-1]
+            for found in rest:
+                if isinstance(found, Gap):
+                    yield found
+                    continue
+                _, _, a, b = found
+                if not strict and _plainly_equal(a, b):
+                    continue
+                if not strict and type(a) is type(b) is float:
+                    if a == a or b == b:
+                        yield place.below(found).gap("float", a, b)
+                elif type(a) in ATOMS:
+                    ids = (0, 0)  # an atom holds nothing, so it is in no cycle
+                    stack.append((ids, *self._open(a, b, place.below(found))))
+                    break
+                elif visits.enter(ids := (id(a), id(b)), found):
+                    stack.append((ids, *self._open(a, b, place.below(found))))
+                    break
+            else:
+                visits.leave(owner)
+                stack.pop()
+
+    def _open(self, actual: Any, expected: Any, place: _Place) -> tuple[_Place, Iterator[Any]]:
+        """The gaps at this level and the pairs to compare next, with the place that holds them."""
+        if why := self._type_gap(actual, expected):
+            return place, iter([place.gap("structure", actual, expected, why)])
+        a, b = _lined_up(actual, expected, place.sort)
+        found: _Found
+        if a.body is NOTHING or b.body is NOTHING:
+            found = _objects(actual, expected, a, b, place)
+            return place._replace(owners=(actual, expected)), iter(found)
+        are_sequences = isinstance(a.body, _SEQUENCES) and isinstance(b.body, _SEQUENCES)
+        if place.sort and are_sequences and a.labels is None:
+            place = place._replace(sort=False)
+            found = _in_any_order(a.body, b.body, place)
+        else:
+            found = _bodies(a, b, place)
+        if (a.attributes or b.attributes) and _same_class(actual, expected):
+            found = itertools.chain(found, _attributes(actual, expected, a, b, place))
+        return place, iter(found)
 
     def _type_gap(self, actual: Any, expected: Any) -> str:
         if self.strict_type and type(actual) is not type(expected):
             return f"got a {type(actual).__name__}, expected a {type(expected).__name__}"
-        a, b = (_dtype_name(value) for value in (actual, expected))
-        return f"got dtype {a}, expected {b}" if self.strict_dtype and a != b else ""
-
-
-def _dtype_name(value: Any) -> str | None:
-    if type(value) in (bool, int, float, complex):
-        return np.dtype(type(value)).name
-    dtype = getattr(value, "dtype", None)
-    if getattr(dtype, "kind", None) in ("U", "S"):
-        return None
-    return None if dtype is None else str(getattr(dtype, "name", dtype)).removeprefix("torch.")
+        if self.strict_dtype and (a := dtype_name(actual)) != (b := dtype_name(expected)):
+            return f"got dtype {a}, expected {b}"
+        return ""
 
 
 def _plainly_equal(a: Any, b: Any) -> bool:
@@ -178,166 +164,221 @@ def _plainly_equal(a: Any, b: Any) -> bool:
     if kind in ATOMS or kind is np.float64:
         return bool(a == b)
     if kind is np.ndarray:
-        return bool(
-            a.shape == b.shape and a.dtype == b.dtype != object and a.tobytes() == b.tobytes()
-        )
+        alike = a.shape == b.shape and a.dtype == b.dtype and not a.dtype.hasobject
+        return bool(alike and a.tobytes() == b.tobytes())
     if kind is dict:
-        left, right = a.values(), b.values()
-    elif kind is list or kind is tuple:
-        left, right = a, b
+        kinds = {*map(type, a.values()), *map(type, b.values())}
+        if not ATOMS.issuperset(map(type, a)):
+            return False
+    elif kind is list or kind is tuple or kind is set:
+        kinds = {*map(type, a), *map(type, b)}
     else:
         return False
-    scalars = _SCALARS.issuperset
-    return scalars(map(type, left)) and scalars(map(type, right)) and bool(a == b)
+    return any(map(kinds.issubset, _EXACT_TOGETHER)) and bool(a == b)
 
 
-_SCALARS = ATOMS | {np.float64, np.int64}
+def _lined_up(actual: Any, expected: Any, sort: bool) -> tuple[Level, Level]:
+    """Both values opened, in the forms in which they can be set side by side."""
+    a, b = _opened(actual, expected, sort), _opened(expected, actual, sort)
+    if a.labels is None and b.labels is None:
+        return a, b
+    if a.labels is not None and b.labels is not None and a.labels.equals(b.labels):
+        return a, b
+    return Level(plain(actual)), Level(plain(expected))
 
 
-def _parts(a: Any, b: Any, path: str) -> list[tuple[Any, Any, Any]] | Gap | None:
-    """The pairs of parts to compare next; or the gap at this level; or None, if they match."""
+def _opened(value: Any, other: Any, sort: bool) -> Level:
+    """A frame is its columns, except against a list of rows or where its rows have no order."""
+    if not is_tabular(value):
+        return open_level(value)
+    if is_a(value, "pandas", "DataFrame", "Series"):
+        if not (sort and value.index.dtype.kind == "i" and value.index.name is None):
+            return open_level(value)
+        if value.ndim == 1:
+            return Level(open_level(value).body)
+    elif not is_frame(value) or not (sort or isinstance(other, list | tuple)):
+        return open_level(value)
+    if is_frame(other) and not len(value) and not len(other):  # only their columns can differ
+        return open_level(value)
+    return Level(exact_rows(value))
+
+
+def _bodies(left: Level, right: Level, place: _Place) -> _Found:
+    a, b = python_scalar(left.body), python_scalar(right.body)
     if a is b:
-        return None
+        return ()
     if isinstance(a, dict) and isinstance(b, dict):
-        if a.keys() != b.keys():
-            a, b = _rekeyed(a.items()), _rekeyed(b.items())
-        if a.keys() != b.keys():
-            return Gap(path, "structure", a, b, _odd_ones("key", a, b))
-        return [(key, a[key], b[key]) for key in b]
+        return _dicts(a, b, place)
     if isinstance(a, _SETS) and isinstance(b, _SETS):
-        return None if a == b else _set_parts(a, b, path)
+        return _sets(a, b, place)
     if isinstance(a, _SEQUENCES) and isinstance(b, _SEQUENCES):
-        return _sequence_parts(a, b, path)
-    if isinstance(a, (dict, *_SETS, *_SEQUENCES)) or isinstance(b, (dict, *_SETS, *_SEQUENCES)):
-        return Gap(path, "structure", a, b)
-    if any(isinstance(a, kind) and isinstance(b, kind) for kind in (_MOMENTS, _DURATIONS)):
-        return Gap(path, "float", a, b) if unequal(as_number(a), as_number(b)) else None
-    if isinstance(a, _NUMBERS) and isinstance(b, _NUMBERS):
-        if isinstance(a, _INEXACT) or isinstance(b, _INEXACT):
-            # NumPy would compare a Python float at the other side's lower precision.
-            exact = [x.item() if isinstance(x, np.generic) else x for x in (a, b)]
-            return Gap(path, "float", a, b) if unequal(*exact) else None
-        return None if a == b else Gap(path, "value", a, b)
+        return _sequences(a, b, if_unique(left.labels), place)
+    if isinstance(a, _COLLECTIONS) or isinstance(b, _COLLECTIONS):
+        return [place.gap("structure", a, b)]
+    if isinstance(a, CODE) and isinstance(b, CODE):
+        (mine, held), (theirs, also_held) = code_parts(a), code_parts(b)
+        return [
+            _Pair(NOTHING, NOTHING, held, also_held) if mine == theirs else place.gap("value", a, b)
+        ]
+    kind = _scalar_gap(a, b, place)
+    return [place.gap(kind, a, b)] if kind else ()
+
+
+def _scalar_gap(a: Any, b: Any, place: _Place) -> str | None:
+    """The kind of gap between two leaves, or None if they are equal."""
+    if isinstance(a, NUMBERS) and isinstance(b, NUMBERS):
+        inexact = isinstance(a, INEXACT) or isinstance(b, INEXACT)
+        return ("float" if inexact else "value") if unequal(a, b) else None
+    if any(isinstance(a, kind) and isinstance(b, kind) for kind in (MOMENTS, DURATIONS)):
+        if {_has_zone(a), _has_zone(b)} == {True, False}:
+            return "value"
+        return "float" if unequal(a, b) else None
     if {type(a), type(b)} == {TensorText, str}:
         a, b = (x.encode("utf-8", "surrogatepass") if isinstance(x, str) else x for x in (a, b))
-    fields = attributes(a) if type(a).__qualname__ == type(b).__qualname__ else {}
-    if not fields:
-        same = (a == b) is True or (a == b) is np.True_
-        return None if same else Gap(path, "value", a, b)
-    theirs = attributes(b)
-    if _equal_by_its_own_rule(a, b):
+    if _says_equal(a, b):
         return None
-    if fields.keys() != theirs.keys():
-        return Gap(path, "structure", a, b, _odd_ones("attribute", fields, theirs))
-    return [(Attribute(name), fields[name], theirs[name]) for name in fields]
+    if type(a) is type(b) and is_opaque(a):
+        if isinstance(a, LOCKS) or (place.owners and _says_equal(*place.owners)):
+            return None
+        if (state := pickled(a)) and state == pickled(b):
+            return None
+    return "value"
 
 
-def _equal_by_its_own_rule(a: Any, b: Any) -> bool:
-    if hasattr(a, "__dataclass_fields__"):  # its `==` would broadcast array fields
-        return False
+def _has_zone(time: Any) -> bool | None:
+    """None for NumPy's times, which may stand for either kind."""
+    return time.tzinfo is not None if isinstance(time, datetime) and time == time else None
+
+
+def _says_equal(a: Any, b: Any) -> bool:
     try:
-        return (a == b) is True
-    except ValueError:  # a field is an array
+        answer = a == b
+    except Exception:  # such as an array inside, which has no one truth value
         return False
+    return answer is True or answer is np.True_
 
 
-def _sequence_parts(a: Any, b: Any, path: str) -> list[tuple[Any, Any, Any]] | Gap | None:
-    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
-        if a.shape != b.shape and object not in (a.dtype, b.dtype):
-            return Gap(path, "structure", a, b, f"got shape {a.shape}, expected {b.shape}")
-        kinds = {a.dtype.kind, b.dtype.kind}
-        if kinds <= set("biufc") or kinds in ({"m"}, {"M"}):
-            kind = "value" if kinds <= set("biu") else "float"
-            return Gap(path, kind, a, b) if unequal(a, b).any() else None
+def _same_class(a: Any, b: Any) -> bool:
+    """A class that came back from another process may be a new object of the same name."""
+    return type(a).__qualname__ == type(b).__qualname__
+
+
+def _objects(actual: Any, expected: Any, a: Level, b: Level, place: _Place) -> _Found:
+    if _same_class(actual, expected):
+        return () if actual is expected else _attributes(actual, expected, a, b, place)
+    if isinstance(a.body, _COLLECTIONS) or isinstance(b.body, _COLLECTIONS):
+        return [place.gap("structure", plain(actual), plain(expected))]
+    # Only the classes know whether they may stand for each other, as `pytest.approx` does.
+    if not _says_equal(plain(actual), plain(expected)):
+        return [place.gap("value", plain(actual), plain(expected))]
+    return _named_pairs(a.attributes, b.attributes)
+
+
+def _attributes(actual: Any, expected: Any, a: Level, b: Level, place: _Place) -> _Found:
+    if a.attributes.keys() != b.attributes.keys():
+        why = _odd_ones("attribute", a.attributes, b.attributes)
+        return [place.gap("structure", actual, expected, why)]
+    return _named_pairs(a.attributes, b.attributes)
+
+
+def _named_pairs(a: dict[str, Any], b: dict[str, Any]) -> _Found:
+    return (_Pair(name, name, a[name], b[name]) for name in map(Attribute, a) if name in b)
+
+
+def _dicts(a: dict[Any, Any], b: dict[Any, Any], place: _Place) -> _Found:
+    matches = _matched(a, b)
+    if matches is None:
+        yield place.gap("structure", a, b, _odd_ones("key", a, b))
+        return
+    for mine, theirs in matches:
+        if type(mine) not in ATOMS:  # its `==` may be lax
+            yield _Pair(theirs, NOTHING, mine, theirs)
+        yield _Pair(theirs, mine, a[mine], b[theirs])
+
+
+def _sets(a: Any, b: Any, place: _Place) -> _Found:
+    matches = _matched(a, b)
+    if matches is not None:
+        return (_Pair(NOTHING, NOTHING, x, y) for x, y in matches if type(x) not in ATOMS)
+    if len(a) == len(b) and all(isinstance(item, INEXACT) for item in (*a, *b)):
+        pairs = zip(sorted(a, key=sort_key), sorted(b, key=sort_key), strict=True)
+        return (_Pair(position, NOTHING, x, y) for position, (x, y) in enumerate(pairs))
+    return [place.gap("structure", a, b, _odd_ones("item", a, b))]
+
+
+def _matched(a: Any, b: Any) -> list[tuple[Any, Any]] | None:
+    """Each key of `b` with the key of `a` that it equals, or None if any is left over."""
     if len(a) != len(b):
-        return Gap(path, "structure", a, b, f"got {len(a)} items, expected {len(b)}")
-    if is_named_tuple(a) and is_named_tuple(b):
-        if set(a._fields) != set(b._fields):
-            return Gap(path, "structure", a, b, _odd_ones("field", a._fields, b._fields))
-        return [(Attribute(name), getattr(a, name), getattr(b, name)) for name in b._fields]
-    return [(i, x, y) for i, (x, y) in enumerate(zip(a, b, strict=True))]
-
-
-def _set_parts(a: Any, b: Any, path: str) -> list[tuple[Any, Any, Any]] | Gap | None:
-    left, right = (_rekeyed((item, item) for item in side) for side in (a, b))
-    if left.keys() == right.keys():
         return None
-    if len(a) == len(b) and all(isinstance(item, _INEXACT) for item in (*a, *b)):
-        return _sequence_parts(sorted(a, key=sort_key), sorted(b, key=sort_key), path)
-    return Gap(path, "structure", a, b, _odd_ones("item", left, right))
+    mine, theirs = {key: key for key in a}, {key: key for key in b}
+    if mine.keys() != theirs.keys():
+        mine, theirs = _by_content(a), _by_content(b)
+    return [(mine[key], theirs[key]) for key in theirs] if mine.keys() == theirs.keys() else None
 
 
-@dataclass(frozen=True)
-class _NanKey:
-    text: str
-    occurrence: int
-
-    def __repr__(self) -> str:
-        return self.text
-
-
-def _rekeyed(items: Any) -> dict[Any, Any]:
-    """A dict in which keys that hold NaN can be found again."""
-    seen: Counter[str] = Counter()
+def _by_content(keys: Iterable[Any]) -> dict[Any, Any]:
+    """Keys under names that find them even if they hold NaN or have no `==` of their own."""
+    seen: Counter[Any] = Counter()
     found = {}
-    for key, value in items:
-        parts = key if isinstance(key, tuple) else (key,)
-        if any(isinstance(part, _INEXACT) and part != part for part in parts):
-            text = ", ".join(str(part) for part in parts)
-            seen[text] += 1
-            key = _NanKey(text, seen[text])
-        found[key] = value
+    for key in keys:
+        seen[content := sort_key(key)] += 1
+        found[content, seen[content]] = key
     return found
 
 
 def _odd_ones(noun: str, actual: Any, expected: Any) -> str:
-    missing = sorted(set(expected) - set(actual), key=sort_key)
-    extra = sorted(set(actual) - set(expected), key=sort_key)
-    sides = (("missing", missing), ("unexpected", extra))
-    return ", ".join(f"{label} {noun} {brief(odd[0])}" for label, odd in sides if odd)
+    mine, theirs = _by_content(actual), _by_content(expected)
+    return ", ".join(
+        f"{label} {noun} {brief(has[min(odd)])}"
+        for label, has, lacks in (("missing", theirs, mine), ("unexpected", mine, theirs))
+        if (odd := has.keys() - lacks.keys())
+    )
 
 
-def _records(value: Any) -> Any:
-    """Without order, a DataFrame is a bag of rows and a Series a bag of values."""
-    if hasattr(value, "iloc") and value.index.dtype.kind == "i" and value.index.name is None:
-        return value.to_dict("records") if value.ndim == 2 else list(value)
-    return value
+def _sequences(a: Any, b: Any, labels: Any, place: _Place) -> _Found:
+    is_leaf = isinstance(a, np.ndarray)
+    if is_leaf and isinstance(b := _as_array(b, a.shape), np.ndarray):
+        if a.shape != b.shape:
+            return [place.gap("structure", a, b, f"got shape {a.shape}, expected {b.shape}")]
+        kinds = {a.dtype.kind, b.dtype.kind}
+        if kinds <= set("biufc") or kinds in ({"m"}, {"M"}, {"U"}, {"S"}):
+            kind = "value" if kinds <= set("biuUS") else "float"
+            return [place.gap(kind, a, b)._replace(labels=labels)] if unequal(a, b).any() else ()
+    if len(a) != len(b):
+        return [_length_gap(a, b, place)]
+    if is_named_tuple(a) and is_named_tuple(b):
+        if set(a._fields) != set(b._fields):
+            return [place.gap("structure", a, b, _odd_ones("field", a._fields, b._fields))]
+        return _named_pairs(a._asdict(), b._asdict())
+    keys = itertools.repeat(NOTHING) if is_leaf else (key for key, _ in items_of(a) or ())
+    return map(_Pair, range(len(a)) if labels is None else labels, keys, a, b)
 
 
-def sort_key(value: Any) -> tuple[Any, ...]:
-    """Orders values of any type, the same way in every process."""
-    if type(value) is not float and type(value) is not int:
-        value = plain(value)
-    if isinstance(value, int | float | Decimal | Fraction | np.floating):
-        return (0, value) if value == value else (1,)
-    if isinstance(value, _SEQUENCES):
-        return (2, *map(sort_key, value))
-    if isinstance(value, dict):
-        return (3, *sorted((sort_key(key), sort_key(item)) for key, item in value.items()))
-    if isinstance(value, _SETS):
-        return (4, *sorted(map(sort_key, value)))
-    if isinstance(value, TensorText):
-        value = value.decode("utf-8", "replace")
-    if isinstance(value, str):
-        return (5, value)
-    fields = attributes(value)
-    return sort_key(list(fields.values())) if fields else (6, repr(value))
+def _as_array(items: Any, shape: tuple[int, ...]) -> Any:
+    """Nested lists as an array of this shape, if they hold only floats or only 64-bit integers."""
+    if type(items) is not list or not items or len(items) != shape[0]:
+        return items
+    flat = items
+    for length in shape[1:]:
+        if not all(type(row) is list and len(row) == length for row in flat):
+            return items
+        flat = list(itertools.chain.from_iterable(flat))
+    kinds = set(map(type, flat))
+    if kinds == {float} or (kinds == {int} and max(map(int.bit_length, flat)) < 64):
+        return np.array(flat).reshape(shape)
+    return items
 
 
-def numbers(value: Any, path: str = "") -> dict[str, Any]:
-    """Every number in a value, by path: `{"['mean'][0]": 1.5}`."""
-    value = plain(to_numpy(value))
-    if isinstance(value, _NUMBERS):
-        real = not isinstance(value, bool | complex | np.complexfloating)
-        return {path: value if type(value) is int else float(as_number(value))} if real else {}
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    if isinstance(value, dict):
-        parts = [(f"[{key!r}]", item) for key, item in value.items()]
-    elif isinstance(value, list | tuple) and not is_named_tuple(value):
-        parts = [(f"[{i}]", item) for i, item in enumerate(value)]
-    else:
-        parts = [(f".{name}", item) for name, item in attributes(value).items()]
-    if path.count("[") + path.count(".") > 12:  # a cycle
-        return {}
-    return {p: n for place, item in parts for p, n in numbers(item, path + place).items()}
+def _length_gap(a: Any, b: Any, place: _Place) -> Gap:
+    return place.gap("structure", a, b, f"got {len(a)} items, expected {len(b)}")
+
+
+def _in_any_order(a: Any, b: Any, place: _Place) -> _Found:
+    if len(a) != len(b):
+        return [_length_gap(a, b, place)]
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and a.ndim == b.ndim == 1:
+        return _sequences(np.sort(a), np.sort(b), None, place)
+    items = items_of(a) or zip(itertools.repeat(NOTHING), a)
+    mine = sorted(items, key=lambda item: sort_key(item[1]))
+    pairs = zip(mine, sorted(b, key=sort_key), strict=True)
+    return (_Pair(position, key, x, y) for position, ((key, x), y) in enumerate(pairs))

@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.difference import numbers, sort_key
 from combiner_check.errors import UsageError
+from combiner_check.values.by_path import numbers
+from combiner_check.values.exact import NUMBERS, as_number, exact, is_time
+from combiner_check.values.keys import sort_key
 from combiner_check.values.walk import plain
 
 Rule = Callable[[list[Any], Any], bool]
+
+# Two float sums of the same terms, in different orders, are well within this of each other.
+_SUM_ROUNDING = 1e-9
+# An estimate on the very edge of its bound may round either way.
+_EDGE_ROUNDING = 1e-12
+# A rank that should be whole, such as 0.29 * 100, is within this many digits of it.
+_RANK_DIGITS = 9
+# How far between two rows an interpolation may stray, when it is done in float32.
+_SHARE_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -22,12 +35,20 @@ class TopK:
     key: Callable[[Any], Any] | None = None
     scores: Callable[[list[Any]], Mapping[Any, Any]] = Counter
 
-    def __call__(self, rows: list[Any], output: Any) -> bool:
-        output = plain(output)
+    def has_answer(self, rows: list[Any]) -> bool:
+        """Whether these rows are known to have a right answer, so that raising on them is wrong."""
+        try:
+            return _can_be_ranked([score for _, score in self._offered(rows)])
+        except Exception:
+            return False
+
+    def _offered(self, rows: list[Any]) -> list[tuple[Any, Any]]:
         if self.key:
-            offered = [(row, self.key(row)) for row in rows]
-        else:
-            offered = list(self.scores(rows).items())
+            return [(row, self.key(row)) for row in rows]
+        return list(self.scores(rows).items())
+
+    def __call__(self, rows: list[Any], output: Any) -> bool:
+        output, offered = plain(output), self._offered(rows)
         score_of = {sort_key(item): score for item, score in offered}
         stock = Counter(sort_key(item) for item, _ in offered)
         got = []
@@ -43,9 +64,16 @@ class TopK:
         return len(got) == len(best) and all(map(_same, sorted(got, reverse=True), best))
 
 
+def _can_be_ranked(items: list[Any]) -> bool:
+    try:
+        return bool(items) and all(item == item for item in sorted(items))
+    except (TypeError, ValueError, ArithmeticError):
+        return False
+
+
 def _same(a: Any, b: Any) -> bool:
     """Scores that are float sums tie within rounding."""
-    return bool(a == b or (isinstance(b, float) and abs(a - b) <= 1e-9 * abs(b)))
+    return bool(a == b or (isinstance(b, float) and abs(a - b) <= _SUM_ROUNDING * abs(b)))
 
 
 @dataclass(frozen=True)
@@ -53,11 +81,19 @@ class RelativeError:
     truth: Callable[[list[Any]], Any]
     error: float
 
+    def has_answer(self, rows: list[Any]) -> bool:
+        try:
+            truth = numbers(self.truth(rows)).values()
+        except Exception:
+            return False
+        return bool(truth) and all(type(true) is int or math.isfinite(true) for true in truth)
+
     def __call__(self, rows: list[Any], output: Any) -> bool:
-        truth, estimate = numbers(self.truth(rows)), numbers(output)
+        # `plain` makes a frame with no index a list of rows, which is how a truth would give it.
+        truth, estimate = numbers(plain(self.truth(rows))), numbers(plain(output))
         if not truth and not estimate:
             return True
-        bound = self.error + 1e-12  # an estimate on the very edge may round either way
+        bound = self.error + _EDGE_ROUNDING
         return truth.keys() == estimate.keys() and all(
             estimate[path] == true or abs(estimate[path] - true) <= bound * abs(true)
             for path, true in truth.items()
@@ -69,6 +105,11 @@ class RankError:
     quantiles: Sequence[float]
     error: float
 
+    def has_answer(self, rows: list[Any]) -> bool:
+        # Interpolating next to an infinite row gives NaN.
+        finite = all(math.isfinite(row) for row in rows if isinstance(row, float | np.floating))
+        return finite and _can_be_ranked(rows)
+
     def __call__(self, rows: list[Any], output: Any) -> bool:
         if not rows:
             return True
@@ -76,21 +117,65 @@ class RankError:
         if isinstance(output, dict):
             output = list(output.values())
         estimates = list(output) if isinstance(output, list | tuple | np.ndarray) else [output]
-        ranked = sorted(rows)
-        last = len(ranked) - 1
-        # Rounding outward admits every usual definition of a quantile, interpolated or not.
+        ranked, error = sorted(rows), self.error
         return len(estimates) == len(self.quantiles) and all(
-            ranked[min(last, max(0, int(np.ceil((q - self.error) * len(ranked) - 1e-9)) - 1))]
-            <= estimate
-            <= ranked[max(0, min(last, int((q + self.error) * len(ranked) + 1e-9)))]
+            _lies_between(ranked, _lowest(ranked, q - error), _highest(ranked, q + error), estimate)
             for q, estimate in zip(self.quantiles, estimates, strict=True)
         )
+
+
+def _lowest(ranked: list[Any], q: float) -> float:
+    """The lowest position, from 0, at which any usual definition puts this quantile.
+
+    The definitions are the nine of Hyndman and Fan, and NumPy's `lower` and `higher`.
+    """
+    rank, linear = (round(count * q, _RANK_DIGITS) for count in (len(ranked), len(ranked) - 1))
+    nearest_row = round(rank) - 1
+    return max(0, min(rank - 1, nearest_row, math.floor(linear)))
+
+
+def _highest(ranked: list[Any], q: float) -> float:
+    last = len(ranked) - 1
+    rank, linear = (round(count * q, _RANK_DIGITS) for count in (len(ranked), last))
+    row = min(math.floor(rank), last)
+    # A digest holds tied rows as one point, so it interpolates onward from the first of them.
+    tied = row > 0 and ranked[row - 1] == ranked[row]
+    return min(last, max(row, math.ceil(linear), rank if tied else rank + q - 1))
+
+
+def _lies_between(ranked: list[Any], low: float, high: float, estimate: Any) -> bool:
+    """Whether an estimate is between two positions, which may fall between rows."""
+    estimate = plain(estimate)
+    try:
+        if ranked[math.ceil(low)] <= estimate <= ranked[math.floor(high)]:
+            return True
+    except TypeError:  # such as None
+        return False
+    if not (isinstance(estimate, NUMBERS) or is_time(estimate)):
+        return False
+    (least, slack), (most, more) = _at(ranked, low), _at(ranked, high)
+    return bool(least - slack <= exact(estimate) <= most + more)
+
+
+def _at(ranked: list[Any], position: float) -> tuple[Any, Any]:
+    """The value at a position, and how far rounding may take an interpolation from it."""
+    rows = [exact(ranked[whole(position)]) for whole in (math.floor, math.ceil)]
+    if not math.isfinite(size := max(abs(as_number(row)) for row in rows)):
+        return max(rows, key=abs), 0
+    below, above = map(Fraction, rows)
+    # Weighing two floats rounds, even if they are equal. Integers and times must be exact.
+    ulps = 2 * math.ulp(size) if isinstance(rows[0], float) else 0
+    slack = (above - below) * Fraction(_SHARE_ROUNDING) + Fraction(ulps)
+    return below + (above - below) * Fraction(position % 1), slack
 
 
 @dataclass(frozen=True)
 class Likely:
     rule: Rule
     confidence: float
+
+    def has_answer(self, rows: list[Any]) -> bool:
+        return hasattr(self.rule, "has_answer") and bool(self.rule.has_answer(rows))
 
     def __call__(self, rows: list[Any], output: Any) -> bool:
         return self.rule(rows, output)

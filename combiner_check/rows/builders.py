@@ -54,17 +54,26 @@ class Stack(Builder):
     to: str = "numpy"
     floats: str | None = None  # the dtype for floats alone
     ragged: bool = False
+    integers: str | None = None  # the dtype for integers alone, where they fit in it
 
     def bind(self, rows: Sequence[Any]) -> Shards:
         column = _objects(rows) if self.ragged else lossless_array(rows)
-        dtype = self.dtype or (self.floats if column.dtype.kind == "f" else None)
-        if dtype is not None:
+        if (dtype := self.dtype or self._dtype_for(column)) is not None:
             column = column.astype(dtype)
         convert = _converter(self.to)
         if column.dtype == object and not all(map(is_immutable, column.flat)):
             copied = np.frompyfunc(snapshot, 1, 1)
             return lambda positions: convert(copied(take(column, positions)))
         return lambda positions: convert(take(column, positions))
+
+    def _dtype_for(self, column: Any) -> str | None:
+        if column.dtype.kind == "f":
+            return self.floats
+        if self.integers and column.size and all(type(x) is int for x in column.ravel().tolist()):
+            limits = np.iinfo(self.integers)
+            if limits.min <= int(column.min()) and int(column.max()) <= limits.max:
+                return self.integers
+        return None
 
 
 @dataclass(frozen=True)
@@ -177,7 +186,7 @@ class InTfFunction(Builder):
 
 
 def stack(dtype: Any = None, *, to: str = "numpy") -> Builder:
-    """Rows along a new first axis. `to` is "numpy", "tensorflow" or "torch"."""
+    """Rows along a new first axis. `to` is "numpy", "jax", "tensorflow" or "torch"."""
     _converter(to)
     return Stack(dtype, to)
 
@@ -293,15 +302,20 @@ def _objects(rows: Sequence[Any]) -> Any:
 def _converter(to: str) -> Callable[[Any], Any]:
     if to == "numpy":
         return lambda array: array
-    if to not in ("tensorflow", "torch"):
-        raise UsageError(f'to= must be "numpy", "tensorflow" or "torch", not {to!r}.')
-    framework = importlib.import_module(to)
+    if to not in ("jax", "tensorflow", "torch"):
+        raise UsageError(f'to= must be "numpy", "jax", "tensorflow" or "torch", not {to!r}.')
+    try:
+        framework = importlib.import_module(to)
+    except ImportError as error:
+        raise UsageError(f'to="{to}" needs {to}, which cannot be imported: {error}') from error
 
     def tensor(array: Any) -> Any:
         try:
-            if to == "torch":
-                return list(array) if _is_text(array) else framework.from_numpy(array)
-            return framework.constant(array, framework.string if _is_text(array) else None)
+            if to == "tensorflow":
+                return framework.constant(array, framework.string if _is_text(array) else None)
+            if _is_text(array):  # neither torch nor JAX has tensors of text
+                return list(array)
+            return framework.from_numpy(array) if to == "torch" else _jax_array(framework, array)
         except (TypeError, ValueError) as error:
             raise UsageError(
                 f"The rows {brief(array)} do not make a tensor ({summary(error)}). "
@@ -309,6 +323,17 @@ def _converter(to: str) -> Callable[[Any], Any]:
             ) from error
 
     return tensor
+
+
+def _jax_array(jax: Any, array: Any) -> Any:
+    """JAX narrows 64-bit numbers unless told otherwise, and lets integers wrap as it does."""
+    made = jax.numpy.asarray(array)
+    if array.dtype.kind in "iu" and made.dtype != array.dtype and (np.asarray(made) != array).any():
+        raise UsageError(
+            f"The rows {brief(array)} do not fit in JAX's {made.dtype}. "
+            'Draw smaller integers, or call jax.config.update("jax_enable_x64", True).'
+        )
+    return made
 
 
 def _is_text(array: Any) -> bool:

@@ -4,21 +4,36 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.difference import sort_key
 from combiner_check.errors import UsageError
-from combiner_check.rows.builders import Builder, Shards, lossless_array, take
+from combiner_check.rows.builders import Builder, Fields, Stack, lossless_array
+from combiner_check.rows.tables import (
+    ArrowRows,
+    Columns,
+    Frames,
+    Sliced,
+    Table,
+    each_column,
+    row_scalar,
+)
+from combiner_check.values.frames import is_column, is_frame, read_column
+from combiner_check.values.keys import sort_key
+from combiner_check.values.level import items_of, rebuild
 from combiner_check.values.text import brief
-from combiner_check.values.walk import ATOMS, is_a, same_kind, size, snapshot, to_numpy
+from combiner_check.values.walk import ATOMS, is_a, plain, size, snapshot, to_numpy
 
+__all__ = ["Columns", "Frames", "Sliced", "Table", "builder_for", "read_rows"]
+
+# A generator may be endless. Either of these is about 200 MB of rows.
 MOST_ROWS = 1_000_000
 MOST_NUMBERS = 20_000_000
+# What an opaque object in a row is taken to weigh, in numbers.
+_OPAQUE_SIZE = 4
 
 
 def read_rows(data: Any, session: Any = None) -> Sequence[Any]:
@@ -29,14 +44,26 @@ def read_rows(data: Any, session: Any = None) -> Sequence[Any]:
 
 
 def _read(data: Any, session: Any) -> Sequence[Any]:
-    if isinstance(data, Table | Columns):
+    if isinstance(data, Table | Columns | ArrowRows):
         return data
-    if is_a(data, "pandas", "DataFrame"):
-        if not data.columns.is_unique:
+    if is_frame(data):
+        is_arrow = is_a(data, "pyarrow", "Table", "RecordBatch")
+        names = data.schema.names if is_arrow else list(data.columns)
+        if len(set(names)) < len(names):
             raise UsageError("data has two columns of one name. Rename one of them.")
-        return Table(data)
-    if is_a(data, "pyarrow", "Table", "RecordBatch", "Array", "ChunkedArray"):
+        return ArrowRows(data) if is_arrow else Table(data)
+    if is_a(data, "pyarrow", "Array", "ChunkedArray"):
         return list(data.to_pylist())
+    if is_a(data, "polars", "LazyFrame"):
+        raise UsageError("data is a LazyFrame, which has no rows yet. Pass data=frame.collect().")
+    if is_a(data, "torch.utils.data", "DataLoader"):
+        raise UsageError(
+            "data is a DataLoader, which gives batches, and the check must cut its own. "
+            "Pass its rows and its way of batching them: "
+            "data=loader.dataset, batch=loader.collate_fn."
+        )
+    if is_a(data, "torch.utils.data", "Dataset") and not isinstance(data, Iterable):
+        return _read_indexed(data)
     if "tensorflow" in sys.modules and isinstance(data, sys.modules["tensorflow"].data.Dataset):
         return _read_dataset(data, session)
     if isinstance(data, Mapping) or _is_array(data):
@@ -52,6 +79,23 @@ def _read(data: Any, session: Any) -> Sequence[Any]:
         return [_eager(row, session) for row in data]
     # A generator may yield one buffer over and over.
     return _up_to_cap(snapshot(_eager(row, session)) for row in data)
+
+
+def _read_indexed(dataset: Any) -> list[Any]:
+    """A torch Dataset, which need not raise IndexError past its end."""
+    if not isinstance(dataset, Sized):
+        raise UsageError(
+            "data is a Dataset with no __len__. "
+            "Say which rows to use: data=[dataset[i] for i in range(n)]."
+        )
+    rows = (snapshot(_eager(dataset[i], None)) for i in range(len(dataset)))
+    first = list(islice(rows, 1))
+    if len(dataset) > (cap := _cap(first)):
+        raise UsageError(
+            f"data has {len(dataset):,} rows, and at most {cap:,} of this size are read. "
+            f"Pass data=torch.utils.data.Subset(dataset, range({cap}))."
+        )
+    return [*first, *rows]
 
 
 def _is_array(value: Any) -> bool:
@@ -76,9 +120,14 @@ def _read_dataset(dataset: Any, session: Any) -> list[Any]:
     return _up_to_cap(evaluated())
 
 
+def _cap(first: list[Any]) -> int:
+    """How many rows like the first may be read."""
+    return max(1, min(MOST_ROWS, MOST_NUMBERS // max(int(size(first, opaque=_OPAQUE_SIZE)), 1)))
+
+
 def _up_to_cap(rows: Iterator[Any]) -> list[Any]:
     first = list(islice(rows, 1))
-    cap = max(1, min(MOST_ROWS, MOST_NUMBERS // max(int(size(first, opaque=4)), 1)))
+    cap = _cap(first)
     found = list(islice(chain(first, rows), cap + 1))
     if len(found) > cap:
         raise UsageError(
@@ -99,39 +148,30 @@ def _eager(value: Any, session: Any) -> Any:
     """A row with its tensors as arrays."""
     if type(value) in ATOMS:
         return value
-    if type(value) is dict:
-        return {key: _eager(item, session) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return same_kind(value, [_eager(item, session) for item in value])
-    if type(value) is list:
-        return [_eager(item, session) for item in value]
+    if isinstance(value, dict | list | tuple):
+        parts = [_eager(item, session) for _, item in items_of(value) or ()]
+        body = dict(zip(value, parts, strict=True)) if isinstance(value, dict) else parts
+        return rebuild(value, body, {})
     if is_a(value, "tensorflow", "Tensor") and not hasattr(value, "numpy"):
         value = _session(session).run(value)
     elif is_a(value, "tensorflow", "Tensor") and value.dtype == "string":
         return value.numpy()
-    return _scalar(to_numpy(value))
-
-
-def _scalar(value: Any) -> Any:
-    """Python's own type where that loses nothing, so an array gives the rows that a list would."""
-    if isinstance(value, np.ndarray) and not value.ndim:
-        value = value[()]
-    if isinstance(value, np.float64 | np.int64 | np.bool_ | np.str_ | np.bytes_):
-        return value.item()
-    return value
+    return row_scalar(to_numpy(value))
 
 
 def _read_columns(data: Any, session: Any) -> Sequence[Any]:
     def column(values: Any) -> Any:
         if isinstance(values, Mapping | tuple):
-            return _each(values, column)
+            return each_column(values, column)
         if is_a(values, "pandas", "Series", "Index"):
             values = values.to_numpy()
+        elif is_column(values):
+            values = read_column(values)[0]
         elif is_a(values, "scipy.sparse", "spmatrix", "sparray"):
             values = values.toarray()
+        elif is_a(values, "numpy.ma", "MaskedArray"):
+            values = plain(values)
         values = _eager(values, session)
-        if is_a(values, "numpy.ma", "MaskedArray"):
-            values = values.tolist()
         if isinstance(values, list):
             values = lossless_array(values)
         if not _is_array(values):
@@ -149,105 +189,22 @@ def _read_columns(data: Any, session: Any) -> Sequence[Any]:
     return Columns(columns, max(lengths, default=0))
 
 
-def _each(columns: Any, change: Any) -> Any:
-    if isinstance(columns, Mapping):
-        return {key: change(column) for key, column in columns.items()}
-    return same_kind(columns, map(change, columns))
+def builder_for(data: Any, usual: Builder) -> Builder:
+    """The builder for rows that `read_rows` gave: one that keeps a table's types, or `usual`."""
+    if isinstance(data, Table):
+        return Frames(data.frame.head(0))
+    if isinstance(data, Columns):
+        return Sliced(usual)
+    if isinstance(data, ArrowRows) and isinstance(usual, Fields):
+        builders = usual.builders.items()
+        return Fields({name: _typed(one, data.dtypes.get(name)) for name, one in builders})
+    return usual
 
 
-class Columns(Sequence[Any]):
-    """An array, or a dict or tuple of arrays, seen as rows that are made on demand."""
-
-    def __init__(self, columns: Any, length: int) -> None:
-        self.columns, self.length = columns, length
-
-    def __len__(self) -> int:
-        return self.length
-
-    def __getitem__(self, position: Any) -> Any:
-        def pick(part: Any) -> Any:
-            return _scalar(part[position]) if isinstance(part, np.ndarray) else _each(part, pick)
-
-        return pick(self.columns)
-
-    def __iter__(self) -> Iterator[Any]:
-        def items(part: Any) -> Iterator[Any]:
-            if isinstance(part, np.ndarray):
-                return (
-                    map(_scalar, part)
-                    if part.ndim > 1 or part.dtype.char not in "dl?"
-                    else iter(part.tolist())
-                )
-            if isinstance(part, dict):
-                return (dict(zip(part, row, strict=True)) for row in items(tuple(part.values())))
-            return (same_kind(part, row) for row in zip(*map(items, part), strict=True))
-
-        return items(self.columns)
-
-
-class Record(dict[str, Any]):
-    """A row of a DataFrame: a dict that remembers its index label."""
-
-    label: Any = None
-
-
-class Table(Sequence[Any]):
-    """A DataFrame seen as rows that are made on demand."""
-
-    def __init__(self, frame: Any) -> None:
-        self.frame = frame
-        self.columns = {name: column.array for name, column in frame.items()}
-
-    def __len__(self) -> int:
-        return len(self.frame)
-
-    def __getitem__(self, position: Any) -> Any:
-        row = Record({name: _scalar(column[position]) for name, column in self.columns.items()})
-        row.label = self.frame.index[position]
-        return row
-
-
-@dataclass(frozen=True)
-class Frames(Builder):
-    """DataFrame shards with the dtypes and index labels of `like`, which has no rows."""
-
-    like: Any
-
-    def bind(self, rows: Sequence[Any]) -> Shards:
-        frame = rows.frame if isinstance(rows, Table) else self._frame(rows)
-        return lambda positions: frame.take(np.array(positions, dtype=np.intp))
-
-    def _frame(self, rows: Sequence[Any]) -> Any:
-        import pandas as pd
-
-        columns = {}
-        for name, dtype in self.like.dtypes.items():
-            values = [snapshot(row[name]) for row in rows]
-            # A nudged integer is a float, and must stay one.
-            nudged = dtype.kind in "iu" and any(isinstance(value, float) for value in values)
-            columns[name] = pd.Series(values, dtype=float if nudged else dtype)
-        frame = pd.DataFrame(columns, columns=self.like.columns)
-        labels = [getattr(row, "label", None) for row in rows]
-        if not isinstance(self.like.index, pd.RangeIndex) and rows and labels[0] is not None:
-            frame.index = pd.Index(labels).set_names(self.like.index.names)
-        return frame
-
-
-@dataclass(frozen=True)
-class Sliced(Builder):
-    """The default builder for `Columns`, which cuts the whole set straight from its arrays."""
-
-    usual: Builder
-
-    def bind(self, rows: Sequence[Any]) -> Shards:
-        if not isinstance(rows, Columns):
-            return self.usual.bind(rows)
-
-        def cut(part: Any, positions: Sequence[int]) -> Any:
-            if not isinstance(part, np.ndarray):
-                return _each(part, lambda column: cut(column, positions))
-            return (
-                snapshot(take(part, positions)) if part.dtype == object else take(part, positions)
-            )
-
-        return lambda positions: cut(rows.columns, positions)
+def _typed(builder: Any, dtype: str | None) -> Any:
+    """A column's builder, keeping numbers narrower than Python's in their own dtype."""
+    if builder != Stack() or dtype is None or dtype in ("int64", "float64"):
+        return builder
+    if dtype.startswith("float"):
+        return Stack(floats=dtype)
+    return Stack(integers=dtype) if dtype.startswith(("int", "uint")) else builder

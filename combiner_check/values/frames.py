@@ -8,13 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from combiner_check.values.tensors import is_a
+from combiner_check.values.tensors import dtype_name, is_a, libraries
 
-FRAME_LIBRARIES = frozenset({"pandas", "polars", "pyarrow"})
+_LIBRARIES = frozenset({"pandas", "polars", "pyarrow"})
+_NUMPY_NUMBERS = frozenset(
+    {"bool", "boolean", "float16", "float32", "float64"}
+    | {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+)
+
+
+def is_tabular(value: Any) -> bool:
+    """Whether a value comes from one of the three libraries. It is quick, so ask it first."""
+    kind: type = type(value)
+    return not _LIBRARIES.isdisjoint(libraries(kind))
 
 
 def is_frame(value: Any) -> bool:
-    return (
+    return is_tabular(value) and (
         is_a(value, "pandas", "DataFrame")
         or is_a(value, "polars", "DataFrame")
         or is_a(value, "pyarrow", "Table", "RecordBatch")
@@ -22,7 +32,7 @@ def is_frame(value: Any) -> bool:
 
 
 def is_column(value: Any) -> bool:
-    return (
+    return is_tabular(value) and (
         is_a(value, "pandas", "Series")
         or is_a(value, "polars", "Series")
         or is_a(value, "pyarrow", "Array", "ChunkedArray")
@@ -68,28 +78,34 @@ def read_column(column: Any) -> tuple[Any, Any]:
         order = _label_order(column)
         column = column if order is None else column.iloc[order]
         return _pandas_values(column), column.index
-    if is_a(column, "polars", "Series"):
-        kind = column.dtype
-        native = kind.is_float() or kind in _polars_types("Datetime", "Duration")
-        # NumPy has no 128-bit integers.
-        native = native or (kind.is_integer() and "128" not in str(kind))
-        if not (native or kind in _polars_types("Boolean")):
-            return column.to_list(), None
-        present, nulls = column.drop_nulls().to_numpy(), column.is_null().to_numpy()
-    else:
-        types = sys.modules["pyarrow"].types
-        tests = (types.is_floating, types.is_integer, types.is_timestamp, types.is_duration)
-        if not any(test(column.type) for test in (*tests, types.is_boolean)):
-            return column.to_pylist(), None
-        present, nulls = np.asarray(column.drop_null()), np.asarray(column.is_null())
-    if not nulls.any():
+    is_polars = is_a(column, "polars", "Series")
+    if not _fits_numpy(column):
+        return (column.to_list() if is_polars else column.to_pylist()), None
+    present = np.asarray(column.drop_nulls() if is_polars else column.drop_null())
+    if len(present) == len(column):
         return present, None
     values = iter(present)
-    return [None if null else next(values) for null in nulls], None
+    return [None if null else next(values) for null in np.asarray(column.is_null())], None
 
 
-def _polars_types(*names: str) -> list[Any]:
-    return [getattr(sys.modules["polars"], name) for name in names]
+def _fits_numpy(column: Any) -> bool:
+    """Whether NumPy's types hold a Polars or Arrow column better than Python's.
+
+    Python's times stop at microseconds, and NumPy's have no time zone.
+    """
+    return in_nanoseconds(column) or dtype_name(column) in _NUMPY_NUMBERS
+
+
+def in_nanoseconds(column: Any) -> bool:
+    """Whether a Polars or Arrow column holds moments or durations to the nanosecond."""
+    if is_a(column, "polars", "Series"):
+        return getattr(column.dtype, "time_unit", None) == "ns"
+    return str(column.type).startswith(("timestamp[ns", "duration[ns"))
+
+
+def if_unique(labels: Any) -> Any:
+    """Labels can stand in a path only if none repeats."""
+    return labels if labels is not None and labels.is_unique else None
 
 
 def _label_order(column: Any) -> Any:
@@ -119,6 +135,8 @@ def column_like(like: Any, values: Any) -> Any:
             column = column.iloc[np.argsort(order)]
         return column.set_axis(like.index)
     if is_a(like, "polars", "Series"):
+        if in_nanoseconds(like) and any(isinstance(value, np.generic) for value in values):
+            values = np.array(values, "m8[ns]" if "Duration" in str(like.dtype) else "M8[ns]")
         if isinstance(values, np.ndarray):
             return type(like)(like.name, values).cast(like.dtype)
         return type(like)(like.name, values, like.dtype)
@@ -127,8 +145,14 @@ def column_like(like: Any, values: Any) -> Any:
     return array if isinstance(like, arrow.Array) else arrow.chunked_array([array])
 
 
-def rows_of(frame: Any) -> list[dict[Any, Any]]:
-    """A frame as a dict for each row, in Python's own types."""
-    if is_a(frame, "pandas", "DataFrame"):
-        return list(frame.to_dict("records"))
+def rows_of(frame: Any) -> list[dict[str, Any]]:
+    """A Polars or Arrow frame as a dict for each row, in Python's own types."""
     return list(frame.to_dicts() if is_a(frame, "polars", "DataFrame") else frame.to_pylist())
+
+
+def exact_rows(frame: Any) -> list[Any]:
+    """Any frame as rows whose numbers keep their dtypes. A pandas index is left out."""
+    columns = columns_of(frame)
+    pairs = list(columns.items()) if isinstance(columns, dict) else columns
+    names, values = [name for name, _ in pairs], [read_column(column)[0] for _, column in pairs]
+    return [by_label(names, row) for row in zip(*values, strict=True)]

@@ -7,8 +7,20 @@ import copy
 import ctypes
 import sys
 from collections import UserDict, UserList, UserString, deque
-from collections.abc import Hashable, ItemsView, Iterable, Mapping, Sequence, Set, ValuesView
+from collections.abc import (
+    Hashable,
+    ItemsView,
+    Iterable,
+    Mapping,
+    MutableMapping,
+    MutableSequence,
+    MutableSet,
+    Sequence,
+    Set,
+    ValuesView,
+)
 from decimal import Decimal
+from types import BuiltinFunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,14 +60,16 @@ def open_level(value: Any) -> Level:
     if kind in _AS_THEY_ARE:
         return Level(value)
     if kind is np.ndarray or isinstance(value, np.generic):
-        return Level(_array_body(value))
+        is_wrapper = value.dtype.kind == "O" and not value.ndim
+        return open_level(value[()]) if is_wrapper else Level(_array_body(value))
     if is_scalar(value) or isinstance(value, CODE):
         return Level(value)
     if isinstance(value, _BUILT_IN):
-        return Level(value, own_attributes(value))
+        # A SortedDict's attributes are a second copy of its keys.
+        return Level(value, {} if "sortedcontainers" in libraries(kind) else own_attributes(value))
     if (tensor := to_numpy(value)) is not value:
         return open_level(tensor)
-    if not frames.FRAME_LIBRARIES.isdisjoint(libraries(kind)):
+    if frames.is_tabular(value):
         if frames.is_frame(value):
             return Level(frames.columns_of(value))
         if frames.is_column(value):
@@ -79,8 +93,8 @@ def _array_body(value: Any) -> Any:
     if value.dtype.names:
         return {name: value[name] for name in value.dtype.names}
     if value.dtype.kind == "O":
-        return list(value) if value.ndim else open_level(value[()]).body
-    return widened(value if value.ndim else value[()])
+        return list(value) if value.ndim else value[()]
+    return widened(value if value.ndim or isinstance(value, np.generic) else value[()])
 
 
 def _offered(value: Any) -> Any:
@@ -125,9 +139,35 @@ def items_of(body: Any) -> Iterable[tuple[Hashable, Any]] | None:
     return () if body is NOTHING else None
 
 
-def step_text(key: Hashable) -> str:
-    """One step of a path as Python would write it: `.count` or `['mean']`."""
-    return f".{key}" if isinstance(key, Attribute) else f"[{key!r}]"
+class Visits:
+    """Decides whether a walk enters a part that it has met before.
+
+    A shared part is entered by each of its paths. But in a value with a cycle the paths are
+    endless, so from the first cycle on each part is entered once.
+    """
+
+    def __init__(self, once: bool = False) -> None:
+        self._once = once
+        self._inside: set[Hashable] = set()
+        self._met: dict[Hashable, tuple[int, Any]] = {}
+
+    def enter(self, key: Hashable, part: Any) -> bool:
+        """`key` is made of ids. `part` is kept alive, so that they are not used again."""
+        if key in self._met:
+            self._once = self._once or key in self._inside
+            if self._once:
+                return False
+        else:
+            self._met[key] = (len(self._met), part)
+        self._inside.add(key)
+        return True
+
+    def leave(self, key: Hashable) -> None:
+        self._inside.discard(key)
+
+    def number(self, key: Hashable) -> int:
+        """How many parts were met before this one."""
+        return self._met[key][0]
 
 
 def plain(value: Any) -> Any:
@@ -137,10 +177,10 @@ def plain(value: Any) -> Any:
     """
     if type(value) in _AS_THEY_ARE:
         return value
-    if is_a(value, "pyarrow", "Array", "ChunkedArray"):
-        return value.to_pylist()
-    if is_a(value, "pandas", "Series"):
-        return frames.by_label(value.index, value.array)
+    if frames.is_column(value):
+        if is_a(value, "pandas", "Series"):
+            return frames.by_label(value.index, value.array)
+        return value.to_list() if is_a(value, "polars", "Series") else value.to_pylist()
     if frames.is_frame(value) and not is_a(value, "pandas", "DataFrame"):
         return frames.rows_of(value)
     body = open_level(value).body
@@ -167,7 +207,7 @@ def rebuild(value: Any, body: Any, changed: dict[str, Any]) -> Any:
         return kind(body)
     try:
         made = copy.copy(value) if body is NOTHING else _with_body(value, body)
-        if made is not value and (changed or isinstance(value, _BUILT_IN)):
+        if made is not value:
             set_attributes(made, changed)
     except Exception:  # a class may refuse to be copied or filled in any way that it likes
         return value
@@ -188,18 +228,23 @@ def _with_body(value: Any, body: Any) -> Any:
         return sys.modules["pyarrow"].scalar(body, value.type)
     if isinstance(value, array.array):
         return kind(value.typecode, body)
+    if isinstance(value, memoryview):
+        return memoryview(np.asarray(body, np.asarray(value).dtype))
     if isinstance(value, bytearray | ctypes._SimpleCData):
         return kind(body)
     if isinstance(value, dict | list | set | deque | UserDict | UserList):
         return _refilled(copy.copy(value), body)
-    for base in _BUILT_IN:
-        if isinstance(value, base):
-            made = base.__new__(kind, body)
-            set_attributes(made, own_attributes(value))
-            return made
-    if isinstance(value, Mapping | Sequence | Set):
+    if isinstance(value, _BUILT_IN):
+        # A `__new__` written in Python may take other arguments, so go past it.
+        base: Any = next(b for b in kind.__mro__ if isinstance(b.__new__, BuiltinFunctionType))
+        made = base.__new__(kind, body)
+        set_attributes(made, own_attributes(value))
+        return made
+    if isinstance(value, MutableMapping | MutableSequence | MutableSet):
         # A shallow copy of an unknown collection would share its storage with the original.
         return _refilled(copy.deepcopy(value), body)
+    if isinstance(value, Mapping | Sequence | Set):
+        return kind(body)
     return tensor_like(value, body)
 
 

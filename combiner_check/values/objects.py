@@ -16,6 +16,7 @@ from fractions import Fraction
 from pathlib import PurePath
 from types import (
     BuiltinFunctionType,
+    CellType,
     FunctionType,
     MemberDescriptorType,
     MethodType,
@@ -61,17 +62,9 @@ def is_scalar(value: object) -> bool:
 def _is_scalar_class(kind: type) -> bool:
     if issubclass(kind, np.void):  # a row of a structured array, and a view of it
         return False
-    # pandas keeps NA, Period, Interval and its offsets there.
-    return (
-        issubclass(kind, _SCALARS)
-        or str(kind.__module__).startswith(
-            ("pandas._libs.tslibs", "pandas._libs.missing", "pandas._libs.interval")
-        )
-        or (kind.__module__.startswith("pandas") and kind.__name__ in _PANDAS_SCALARS)
-    )
-
-
-_PANDAS_SCALARS = ("NAType", "Period", "Interval")
+    # pandas builds NA, Period, Interval and its offsets on classes from there.
+    of_pandas = any(str(base.__module__).startswith("pandas._libs") for base in kind.__mro__)
+    return issubclass(kind, _SCALARS) or (of_pandas and not hasattr(kind, "__len__"))
 
 
 def is_named_tuple(value: object) -> bool:
@@ -121,6 +114,18 @@ def _layout(kind: type) -> tuple[dict[str, Any], frozenset[str]]:
         ignored.update(field.name for field in dataclasses.fields(kind) if not field.compare)
     ignored.update(field.name for field in getattr(kind, "__attrs_attrs__", ()) if not field.eq)
     return slots, frozenset(ignored)
+
+
+def code_parts(code: Any) -> tuple[Any, list[Any]]:
+    """What tells one function or class from another, and the data that it carries with it."""
+    if isinstance(code, functools.partial):
+        return functools.partial, [code.func, code.args, code.keywords]
+    if isinstance(code, MethodType):
+        return MethodType, [code.__func__, code.__self__]
+    if isinstance(code, FunctionType):
+        cells = [cell.cell_contents for cell in code.__closure__ or () if cell != CellType()]
+        return code.__code__, [code.__defaults__, *cells]
+    return getattr(code, "__qualname__", code), [getattr(code, "__self__", None)]
 
 
 def is_transparent(value: Any) -> bool:

@@ -64,6 +64,20 @@ def _is_narrow_float(name: str) -> bool:
     return "bfloat16" in name or "float8" in name
 
 
+def dtype_name(value: Any) -> str | None:
+    """The name that NumPy would give to the type of a value's elements, if it has such a type."""
+    if type(value) in (bool, int, float, complex):
+        return np.dtype(type(value)).name
+    if is_a(value, "pyarrow", "Array", "ChunkedArray"):
+        name = str(value.type)
+        return {"halffloat": "float16", "float": "float32", "double": "float64"}.get(name, name)
+    dtype = getattr(value, "dtype", None)
+    if dtype is None or getattr(dtype, "kind", None) in ("U", "S"):  # the width is no type
+        return None
+    name = str(getattr(dtype, "name", dtype)).removeprefix("torch.")
+    return name.lower() if is_a(value, "polars", "Series") else name
+
+
 def tensor_like(like: Any, array: Any) -> Any:
     """`array` in the framework, type and dtype of `like`. Raises TypeError where there is none."""
     if is_a(like, "torch", "Tensor"):

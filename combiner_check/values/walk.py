@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import sys
-from collections.abc import Callable, Hashable, ItemsView, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import Callable, Hashable, ItemsView, Iterator, KeysView, ValuesView
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from combiner_check.values.level import NOTHING, items_of, open_level, plain, rebuild
+from combiner_check.values.keys import identity
+from combiner_check.values.level import NOTHING, Visits, items_of, open_level, plain, rebuild
 from combiner_check.values.objects import (
     ATOMS,
     CODE,
@@ -54,36 +57,10 @@ def leaves(value: Any) -> Iterator[tuple[Path, Any]]:
 
     Tensors and columns come as NumPy arrays. Functions and classes are left out.
     """
-    return _leaves(value, _Visits(once=False))
+    return _leaves(value, Visits())
 
 
-class _Visits:
-    """Decides whether a walk enters a part that it has met before.
-
-    A shared part has leaves at each of its paths. But in a value with a cycle the paths are
-    endless, so from the first cycle on each part is entered once.
-    """
-
-    def __init__(self, once: bool) -> None:
-        self.once = once
-        self.inside: set[int] = set()
-        self.met: dict[int, Any] = {}  # holds the parts, so that no id is used again
-
-    def enter(self, part: Any) -> bool:
-        key = id(part)
-        if key in self.met:
-            self.once = self.once or key in self.inside
-            if self.once:
-                return False
-        self.met[key] = part
-        self.inside.add(key)
-        return True
-
-    def leave(self, part: Any) -> None:
-        self.inside.discard(id(part))
-
-
-def _leaves(value: Any, visits: _Visits) -> Iterator[tuple[Path, Any]]:
+def _leaves(value: Any, visits: Visits) -> Iterator[tuple[Path, Any]]:
     # A stack in place of recursion: a linked list may be thousands of levels deep.
     stack: list[tuple[Any, Path, Iterator[tuple[Any, Any]]]] = [
         (None, (), iter([(NOTHING, value)]))
@@ -96,7 +73,7 @@ def _leaves(value: Any, visits: _Visits) -> Iterator[tuple[Path, Any]]:
                 yield path, part
             elif is_scalar(part):
                 yield path, open_level(part).body
-            elif not isinstance(part, CODE) and visits.enter(part):
+            elif not isinstance(part, CODE) and visits.enter(id(part), part):
                 body, named, _ = open_level(part)
                 items = items_of(body)
                 if items is None:
@@ -109,7 +86,7 @@ def _leaves(value: Any, visits: _Visits) -> Iterator[tuple[Path, Any]]:
                 stack.append((part, path, iter(items or ())))
                 break
         else:
-            visits.leave(owner)
+            visits.leave(id(owner))
             stack.pop()
 
 
@@ -119,12 +96,12 @@ def map_leaves(value: Any, change: Callable[[Path, Any], Any]) -> Any:
     The original is never edited. A part in which `change` returned every leaf itself is shared
     with it, and so is a part that cannot be rebuilt.
     """
-    visits = _Visits(once=False)
+    visits = Visits()
 
     def mapped(part: Any, path: Path) -> Any:
         if type(part) in ATOMS:
             return change(path, part)
-        if isinstance(part, CODE) or not (is_scalar(part) or visits.enter(part)):
+        if isinstance(part, CODE) or not (is_scalar(part) or visits.enter(id(part), part)):
             return part
         old, named, _ = open_level(part)
         body = NOTHING
@@ -141,7 +118,7 @@ def map_leaves(value: Any, change: Callable[[Path, Any], Any]) -> Any:
             for name, before in named.items()
             if (after := mapped(before, (*path, Attribute(name)))) is not before
         }
-        visits.leave(part)
+        visits.leave(id(part))
         return part if body is NOTHING and not changed else rebuild(part, body, changed)
 
     return mapped(value, ())
@@ -156,7 +133,7 @@ def is_opaque(leaf: Any) -> bool:
 
 def contents(value: Any) -> Iterator[Any]:
     """Every scalar, array and opaque object inside a value, with a shared part counted once."""
-    for _, leaf in _leaves(value, _Visits(once=True)):
+    for _, leaf in _leaves(value, Visits(once=True)):
         if isinstance(leaf, set | frozenset):
             yield from contents(list(leaf))
         else:
@@ -182,17 +159,25 @@ def size(value: Any, opaque: float = np.inf) -> float:
 
 def snapshot(value: Any) -> Any:
     """A copy of the same type that later work cannot change: some outputs are live views."""
+    try:
+        return _snapshot(value)
+    except RecursionError:  # a cycle, which `deepcopy` can follow
+        try:
+            return copy.deepcopy(value)
+        except Exception:
+            return value
+
+
+def _snapshot(value: Any) -> Any:
     kind = type(value)
     if is_scalar(value):
         return value
     if kind is dict:
-        return {k: v if type(v) in ATOMS else snapshot(v) for k, v in value.items()}
+        return {k: v if type(v) in ATOMS else _snapshot(v) for k, v in value.items()}
     if kind is list or kind is tuple:
-        return kind(value if ATOMS.issuperset(map(type, value)) else map(snapshot, value))
-    if kind is set or (kind is np.ndarray and value.dtype != object):
+        return kind(value if ATOMS.issuperset(map(type, value)) else map(_snapshot, value))
+    if kind is set or (kind is np.ndarray and not value.dtype.hasobject):
         return value.copy()
-    if is_named_tuple(value):
-        return same_kind(value, map(snapshot, value))
     if is_a(value, "torch", "Tensor"):
         return value.detach().clone()
     if is_a(value, "tensorflow", "Tensor", "RaggedTensor", "SparseTensor"):
@@ -202,31 +187,23 @@ def snapshot(value: Any) -> Any:
     if isinstance(value, KeysView):
         return set(value)
     if isinstance(value, Iterator | ValuesView | ItemsView):
-        return [snapshot(item) for item in value]
-    try:
-        return copy.deepcopy(value)
-    except TypeError:  # a read-only view, or a native object
-        return snapshot(dict(value)) if isinstance(value, Mapping) else value
+        return [_snapshot(item) for item in value]
+    if not isinstance(value, tuple):  # `deepcopy` assumes that a subclass is built like a tuple
+        with contextlib.suppress(Exception):
+            return copy.deepcopy(value)
+    # It holds a lock, a view or a native object, so copy all that is around that.
+    body, named, _ = open_level(value)
+    if body is value and items_of(body) is None:
+        return value
+    if body is not NOTHING:
+        bare = dict(body) if isinstance(body, dict) else list(body) if items_of(body) else body
+        body = _snapshot(bare)
+        if isinstance(value, MappingProxyType):
+            return body
+    return rebuild(value, body, {name: _snapshot(item) for name, item in named.items()})
 
 
 def is_immutable(value: Any) -> bool:
     if isinstance(value, tuple | frozenset):
         return all(map(is_immutable, value))
     return is_scalar(value)
-
-
-def identity(row: Any) -> Any:
-    """A hashable stand-in, equal for equal rows. NaN equals NaN, and 1, 1.0 and True differ."""
-    kind = type(row)
-    if kind is str or kind is int:
-        return row
-    if kind is float:
-        return (row.hex(),)
-    if isinstance(row, tuple | list):
-        return (kind, *map(identity, row))
-    if isinstance(row, dict):
-        return (kind, *((key, identity(item)) for key, item in row.items()))
-    row = to_numpy(row)
-    if isinstance(row, np.ndarray):
-        return (row.shape, identity(row.tolist()) if row.dtype == object else row.tobytes())
-    return (kind, repr(row))

@@ -14,7 +14,8 @@ import tensorflow as tf
 import torch
 
 from combiner_check import UsageError, audit, batches, from_functions
-from combiner_check.batches import default_builder, fields, pad, stack
+from combiner_check.batches import fields, pad, stack
+from combiner_check.rows.builders import as_builder, default_builder
 from zoo import moments
 from zoo.registry import Batched
 
@@ -149,7 +150,7 @@ def test_default_batches_go_field_by_field_and_keep_their_shape_when_empty():
 
 
 def test_a_custom_empty_batch_is_a_full_one_cut_short():
-    builder = batches.as_builder(lambda rows: {"x": np.stack(rows)})
+    builder = as_builder(lambda rows: {"x": np.stack(rows)})
     assert builder.bind([np.ones(3)])([])["x"].shape == (0, 3)
 
 

@@ -1,0 +1,48 @@
+"""The numbers in a value, each under the text of its path."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from combiner_check.values.exact import NUMBERS, as_number
+from combiner_check.values.frames import if_unique
+from combiner_check.values.level import Visits, items_of, open_level, python_scalar
+from combiner_check.values.objects import ATOMS
+from combiner_check.values.text import step_text
+
+
+def numbers(value: Any, path: str = "") -> dict[str, Any]:
+    """Every real number in a value, by path: `{"['mean'][0]": 1.5}`."""
+    found: dict[str, Any] = {}
+    visits = Visits()
+
+    def collect(part: Any, path: str) -> None:
+        if type(part) is float or type(part) is int:
+            found[path] = part
+            return
+        if type(part) in ATOMS or not visits.enter(id(part), part):
+            return
+        body, named, labels = open_level(part)
+        body, labels = python_scalar(body), if_unique(labels)
+        if isinstance(body, np.ndarray):
+            if body.dtype.kind in "iuf":
+                axes = map(range, body.shape) if labels is None else [labels]
+                steps = itertools.product([path], *([*map(step_text, axis)] for axis in axes))
+                flat = (as_number(body) if body.dtype.kind == "f" else body).ravel().tolist()
+                found.update(zip(map("".join, steps), flat, strict=True))
+        elif isinstance(body, NUMBERS):
+            if not isinstance(body, bool | complex | np.complexfloating):
+                found[path] = body if type(body) is int else as_number(body)
+        else:
+            items = items_of(body) if labels is None else zip(labels, body, strict=True)
+            for key, item in items or ():
+                collect(item, path + step_text(key))
+        for name, item in named.items():
+            collect(item, f"{path}.{name}")
+        visits.leave(id(part))
+
+    collect(value, path)
+    return found
