@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         from_functions,
         from_keras_layer,
         from_object,
+        from_sql,
         from_torchmetrics,
     )
     from .adapters.contract import Contract
@@ -41,6 +42,7 @@ __all__ = [
     "from_functions",
     "from_keras_layer",
     "from_object",
+    "from_sql",
     "from_torchmetrics",
     "parametrize_laws",
     "strategies",

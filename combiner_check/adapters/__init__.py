@@ -7,11 +7,14 @@ from collections.abc import Callable
 from typing import Any
 
 from combiner_check.adapters.beam import from_beam
+from combiner_check.adapters.dask import DaskAggregation
 from combiner_check.adapters.datafusion import from_datafusion
+from combiner_check.adapters.functions import from_functions
 from combiner_check.adapters.keras import KerasMetric, TfKerasMetric
 from combiner_check.adapters.keras_layer import from_keras_layer
-from combiner_check.adapters.native import Native, methods_of
-from combiner_check.adapters.plain import from_functions, from_object
+from combiner_check.adapters.native import Native, methods_of, takes
+from combiner_check.adapters.objects import from_object
+from combiner_check.adapters.sql import from_sql
 from combiner_check.adapters.subject import Subject
 from combiner_check.adapters.torcheval import Torcheval
 from combiner_check.adapters.torchmetrics import from_torchmetrics
@@ -27,6 +30,7 @@ __all__ = [
     "from_functions",
     "from_keras_layer",
     "from_object",
+    "from_sql",
     "from_torchmetrics",
 ]
 
@@ -47,12 +51,20 @@ def _adapter_for(made: Any) -> Callable[[Any], Subject] | None:
     return next((adapter for module, name, adapter in _STATEFUL if is_a(made, module, name)), None)
 
 
+def _is_binary(function: Any, error: Exception) -> bool:
+    """Whether calling it with no arguments raised this because it takes two."""
+    never_entered = error.__traceback__ is not None and error.__traceback__.tb_next is None
+    return isinstance(error, TypeError) and never_entered and takes(function, 2)
+
+
 def as_subject(combiner: Any) -> Subject:
     """Engine types come first, since metrics are callable; then the protocol; then factories."""
     if isinstance(combiner, Subject):
         return combiner
     if is_a(combiner, "apache_beam", "CombineFn"):
         return from_beam(combiner)
+    if is_a(combiner, "dask.dataframe", "Aggregation"):
+        return DaskAggregation(combiner)
     if _adapter_for(combiner):
         name = type(combiner).__name__
         raise UsageError(
@@ -65,6 +77,13 @@ def as_subject(combiner: Any) -> Subject:
         made = combiner()
     except Exception as error:
         name = getattr(combiner, "__name__", brief(combiner))
+        if not isinstance(combiner, type) and _is_binary(combiner, error):
+            name = name if name.isidentifier() else "function"
+            raise UsageError(
+                f"{name} takes two arguments, so it is neither a combiner nor a factory. If it "
+                f"reduces rows, as in reduceByKey, pass from_functions(merge={name}). If it makes "
+                f"a combiner, pass {name}(...)."
+            ) from None
         raise UsageError(
             f"{name}() raised {summary(error)}. Pass a combiner that is already made, or a "
             f"factory that takes no arguments, such as lambda: {name}(...)."
