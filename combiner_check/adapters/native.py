@@ -22,6 +22,7 @@ SIGNATURES = {
     "deserialize": "payload",
 }
 REQUIRED = ("compute", "merge", "extract")
+_OTHER_SHAPES = "Other shapes of aggregator go through from_object or from_functions."
 # `restored` and `serializer` are other words, not slips.
 _ENDINGS = ("d", "r", "s")
 # What streaming libraries call it: Flink and DataFusion retract, River reverts, SQLite inverts.
@@ -101,8 +102,7 @@ class Native(Subject):
             required = (*required, "serialize", "deserialize")
         for method in required:
             if method not in methods:
-                advice = "Other shapes of aggregator go through from_object or from_functions."
-                advice = "They come as a pair." if "serialize" in method else advice
+                advice = "They come as a pair." if "serialize" in method else _OTHER_SHAPES
                 raise UsageError(
                     f"{self.name} has no {method} method. "
                     f"Add {method}(self, {SIGNATURES[method]}). {advice}"
@@ -135,7 +135,7 @@ class Native(Subject):
         if not _fits(function, method):
             raise UsageError(
                 f"{self.name}.{method}{inspect.signature(function)} has the wrong arguments. "
-                f"It must be {method}(self, {SIGNATURES[method]})."
+                f"It must be {method}(self, {SIGNATURES[method]}). {_OTHER_SHAPES}"
             )
 
     def compute(self, batch: Any, way: int) -> Any:

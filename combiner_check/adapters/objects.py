@@ -65,7 +65,7 @@ def from_object(
     if (serialize is None) != (deserialize is None):
         raise UsageError("Give serialize and deserialize together, or neither, to use pickle.")
     if merge is ...:
-        merge = "merge" if add_batch is None or hasattr(sample, "merge") else None
+        merge = "merge" if add_batch is None or "merge" in dir(sample) else None
     roles = {"add": add or "update"} if add_batch is None else {"add_batch": add_batch}
     optional = {"merge": merge, "retract": retract, "reset": reset}
     optional |= {"serialize": serialize, "deserialize": deserialize}

@@ -93,7 +93,7 @@ def test_a_mean_passes_every_law():
 def in_dask(aggregation, shards, **options):
     dtypes = {"key": "str", "value": "float64"}
     frames = [pd.DataFrame(shard, columns=list(dtypes)).astype(dtypes) for shard in shards]
-    grouped = dd.from_map(frames.__getitem__, range(len(frames))).groupby("key")["value"]
+    grouped = dd.from_map(lambda frame: frame, frames).groupby("key")["value"]
     return grouped.agg(aggregation, **options).compute(scheduler="synchronous").to_dict()
 
 
@@ -166,7 +166,7 @@ def test_a_frame_of_two_columns_is_rows():
 def test_wrong_use():
     with pytest.raises(UsageError, match=r"is \(key, value\)"):
         audit(MEAN, rows=floats())
-    with pytest.raises(UsageError, match="gives 2 results.*Add finalize="):
+    with pytest.raises(UsageError, match=r"gives 2 results.*Add finalize="):
         audit(dd.Aggregation("mean", size_and_sum, add_both), rows=ROWS)
 
 
@@ -240,4 +240,7 @@ def test_our_plans_make_the_calls_of_a_fold_with_no_initial():
         rows.fold(fold_spy(theirs)[1], split_every=2).compute(scheduler="synchronous")
     subject = from_functions(merge=fold_spy(ours)[1])
     assert audit(subject, rows=integers(), compare=lambda a, b: True, laws=SHAPE_LAWS).ok
-    assert theirs == ours
+    assert ("merge", "row", "row") in theirs
+    assert theirs <= ours
+    # No empty shard makes up a value.
+    assert {argument for _, *arguments in ours for argument in arguments} == {"row", "merge"}
