@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any
 
 from combiner_check.adapters.capabilities import MERGING
 from combiner_check.adapters.contract import Contract
-from combiner_check.adapters.metric import Metric
-from combiner_check.adapters.subject import Subject
+from combiner_check.adapters.metric import Metric, has_no_rows, spread
+from combiner_check.adapters.subject import Subject, rerouted
 from combiner_check.errors import UsageError, summary
-from combiner_check.plan.steps import Feature
+from combiner_check.plan.steps import Feature, Step
+from combiner_check.plan.tree import USUAL_ROUTE, Schedule
 from combiner_check.rows.builders import Builder, Shards
 from combiner_check.values.walk import is_a, plain
 
@@ -33,13 +35,23 @@ def arrays_of(states: list[Any], types: Any) -> list[Any]:
     """What `merge` receives: an array for each field, with a row for each partial state."""
     import pyarrow as pa
 
-    arrays = []
-    for place, column in enumerate(zip(*states, strict=True)):
-        values = [x.as_py() if isinstance(x, pa.Scalar) else x for x in column]
-        declared = {x.type for x in column if isinstance(x, pa.Scalar)} - {pa.null()}
-        kind = types[place] if types else declared.pop() if len(declared) == 1 else None
-        arrays.append(pa.array(values, kind))
-    return arrays
+    def scalar(value: Any) -> Any:
+        if isinstance(value, pa.Array):  # DataFusion takes it as one list
+            return pa.scalar(value, pa.list_(pa.field("item", value.type, nullable=False)))
+        return value if isinstance(value, pa.Scalar) else pa.scalar(value)
+
+    columns = [list(map(scalar, column)) for column in zip(*states, strict=True)]
+    if types and len(types) != len(columns):
+        raise TypeError(f"state() has {len(columns)} fields, but state_type has {len(types)}")
+    for place, column in enumerate(columns):
+        wanted = types[place] if types else column[0].type
+        if others := [value.type for value in column if value.type != wanted]:
+            raise TypeError(
+                f"state()[{place}] is {others[0]}, but {wanted} "
+                f"in {'state_type' if types else 'another partition'}. DataFusion takes only the "
+                "declared type, so give it each time: pa.scalar(value, type)."
+            )
+    return [pa.array(column, column[0].type) for column in columns]
 
 
 def _columns(rows: Sequence[Any]) -> list[list[Any]]:
@@ -70,18 +82,34 @@ class Arrow(Builder):
 
 
 class _Accumulator(Metric):
-    skips_empty = False  # the engine really does call update with no rows
-    contract = Contract(merge_consumes="all", extract_consumes=True)
+    # A partition with no rows is never updated, and a FILTER clause gives `update` no rows.
+    skips_empty, first_route_skips_empty = False, True
+    # `state` ends a partial accumulator. `evaluate` must not: a window calls it at every row.
+    contract = Contract(merge_consumes="all")
+    ways = {
+        Step.COMPUTE: ("update", "update with no rows"),
+        Step.MERGE: ("one call", "a call for each state"),
+    }
     result = "evaluate"
     helpers = (arrays_of,)
-    capabilities = MERGING.without(
-        Feature.SHIP, why="state() is the wire format, and every merge goes through it"
-    ).without(
-        Feature.COMPUTE_ONTO_RECEIVED, why="DataFusion never updates an accumulator that has merged"
+    capabilities = (
+        MERGING.without(
+            Feature.SHIP, why="state() is the wire format, and every merge goes through it"
+        )
+        .without(
+            Feature.COMPUTE_ONTO_RECEIVED,
+            why="DataFusion never updates an accumulator that has merged",
+        )
+        .without(Feature.MERGE_AFTER_READ, why="only a window reads in passing, and never merges")
     )
     calls = {
+        "add1": "{acc}.update({batch.args})",
         "merge": "{out} = factory()\n"
         "{out}.merge(arrays_of([x.state() for x in {all}], state_type))",
+        "merge1": "{out} = factory()\n"
+        "for state in zip(*arrays_of([x.state() for x in {all}], state_type)):\n"
+        "    {out}.merge(arrays_of([state], state_type))",
+        "retract": "{acc}.retract_batch({batch.args})",
         "serialize": "{out} = {acc}.state()",
         "deserialize": "{out} = factory()\n{out}.merge(arrays_of([{payload}], state_type))",
     }
@@ -89,6 +117,17 @@ class _Accumulator(Metric):
     def __init__(self, factory: Callable[[], Any], input_types: Any, state_type: Any) -> None:
         super().__init__(factory)
         self.input_types, self.state_type = input_types, state_type
+        accumulator = factory()
+        declares = getattr(accumulator, "supports_retract_batch", None)
+        if callable(declares) and declares():
+            self.capabilities = self.capabilities.plus(Feature.RETRACT)
+            return
+        why = "it has no supports_retract_batch method that returns True"
+        self.capabilities = self.capabilities.without(Feature.RETRACT, why=why)
+        if hasattr(accumulator, "retract_batch"):
+            self.notes["retract"] = (
+                f"{self.name}.retract_batch was not checked, and DataFusion never calls it: {why}."
+            )
 
     def default_batch(self, rows: Sequence[Any]) -> Builder:
         import pyarrow as pa
@@ -100,21 +139,56 @@ class _Accumulator(Metric):
                 f"The rows have no Arrow type ({summary(error)}). Narrow them or give input_types=."
             ) from error
 
+    def routed(self, plan: Schedule, random: Random) -> Schedule:
+        """A batch that has rows has only one route."""
+        plan = super().routed(plan, random)
+        return rerouted(plan, USUAL_ROUTE, lambda n: n.step is Step.COMPUTE and bool(n.rows))
+
+    def add(self, accumulator: Any, batch: Any, way: int) -> Any:
+        if not way and has_no_rows(batch):
+            return accumulator
+        return super().add(accumulator, batch, way)
+
+    def retract(self, accumulator: Any, batch: Any) -> Any:
+        spread(accumulator.retract_batch, batch)
+        return accumulator
+
     def merge(self, accumulators: list[Any], way: int) -> Any:
-        return self._merged([accumulator.state() for accumulator in accumulators])
+        arrays = arrays_of([each.state() for each in accumulators], self.state_type)
+        merged = self.start()
+        if way:
+            for place in range(len(accumulators)):
+                merged.merge([array[place : place + 1] for array in arrays])
+        else:
+            merged.merge(arrays)
+        return merged
 
     def serialize(self, accumulator: Any, way: int) -> Any:
         return accumulator.state()
 
     def deserialize(self, payload: Any, way: int) -> Any:
-        return self._merged([payload])
+        merged = self.start()
+        merged.merge(arrays_of([payload], self.state_type))
+        return merged
 
-    def _merged(self, states: list[Any]) -> Any:
-        with self.glue("make Arrow arrays of its states (give state_type=)"):
-            arrays = arrays_of(states, self.state_type)
-        fresh = self.start()
-        fresh.merge(arrays)
-        return fresh
+    def remarks(self) -> list[str]:
+        on_no_rows = self.remark_on_no_rows(
+            lambda: self.extract(self.merge([self.start()], USUAL_ROUTE)),
+            "A query with no GROUP BY",
+        )
+        return [*super().remarks(), *on_no_rows]
 
     def script_setup(self, source: Callable[[Any], str]) -> list[str]:
-        return [*super().script_setup(source), f"state_type = {source(self.state_type)}"]
+        return [*super().script_setup(source), f"state_type = {self._types_as_code(source)}"]
+
+    def _types_as_code(self, source: Callable[[Any], str]) -> str:
+        import pyarrow as pa
+
+        def code(kind: Any) -> str:
+            try:
+                pa.type_for_alias(str(kind))
+            except ValueError:  # a nested type has no short name
+                return source(kind)
+            return f"{source(pa)}.type_for_alias({str(kind)!r})"
+
+        return f"[{', '.join(map(code, self.state_type))}]" if self.state_type else "None"

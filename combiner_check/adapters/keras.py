@@ -3,100 +3,246 @@
 from __future__ import annotations
 
 import importlib
+from collections import deque
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from random import Random
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from combiner_check.adapters.metric import Metric, spread
+from combiner_check.adapters.keras_graph import update_in_graph
+from combiner_check.adapters.metric import Metric, has_no_rows, overrides, spread
 from combiner_check.adapters.replicas import Replica, Replicas, loaded
+from combiner_check.adapters.subject import Subject, rerouted
 from combiner_check.errors import UsageError
-from combiner_check.plan.steps import Feature
+from combiner_check.plan.steps import Feature, Step
+from combiner_check.plan.tree import Plan, Route, Schedule
 from combiner_check.rows.builders import Stack
-from combiner_check.values.walk import identity
+from combiner_check.values.walk import is_a
+
+RouteName = Literal["distribute", "merge_state"]
+
+# The route of `add` that a replica takes under `tf.distribute`, with rows or without.
+_AS_A_REPLICA = Route(1)
+_MERGE_CALLS = {"distribute": "{out} = combined({all})", "merge_state": "{acc}.merge_state({rest})"}
+# How many of the last batches are tried, to tell a maximum from a sum. One of a few will have
+# rows that pass the maximum's starting value.
+_RECENT_BATCHES = 8
+
+
+def from_keras_metric(
+    factory: Callable[[], Any], route: RouteName | None = None, *, eager: bool = False
+) -> Subject:
+    """Check a Keras or tf-keras metric.
+
+    `route` names the only way to merge; only tf-keras has "merge_state". `eager` is for a metric
+    that never runs inside `tf.function`, as under `compile(run_eagerly=True)`.
+    """
+    if route not in (None, *get_args(RouteName)):
+        raise UsageError(f'route must be "distribute" or "merge_state", not {route!r}.')
+    if hasattr(factory, "update_state") and not isinstance(factory, type):
+        name = type(factory).__name__
+        raise UsageError(f"This {name} is an instance. Pass the class, or lambda: {name}(...).")
+    if is_a(factory(), "tf_keras.metrics.experimental", "PyMetric"):
+        return _PyMetric(factory)
+    return _InVariables(factory, route, eager)
+
+
+# The names under which `as_subject` finds it.
+KerasMetric = TfKerasMetric = from_keras_metric
+
+
+def aggregation(variable: Any) -> str:
+    """Keras 3 has text for it, and tf-keras an enum."""
+    return str(getattr(variable.aggregation, "name", variable.aggregation)).lower()
 
 
 def combined(replicas: list[Any]) -> Any:
-    """Keras 3 has no merge: tf.distribute combines each variable by its aggregation."""
+    """As tf.distribute reads a metric: each variable is combined by its aggregation."""
     most = max(len(replica.variables) for replica in replicas)
     built = [replica for replica in replicas if len(replica.variables) == most]
     for variables in zip(*(replica.variables for replica in built), strict=True):
-        values = np.stack([variable.numpy() for variable in variables])
-        if variables[0].aggregation in ("sum", "mean"):
-            total = values.sum(axis=0) if variables[0].aggregation == "sum" else values.mean(axis=0)
-            variables[0].assign(total.astype(values.dtype))
+        if reduce := {"sum": np.sum, "mean": np.mean}.get(aggregation(variables[0])):
+            values = np.stack([variable.numpy() for variable in variables])
+            variables[0].assign(reduce(values, axis=0).astype(values.dtype))
     return built[0]
+
+
+def _arguments(batch: Any) -> Any:
+    return spread(lambda *args, **kwargs: (args, kwargs), batch)
 
 
 class _AnyKeras(Metric):
     effort = 0.3
+    counts_in_float32 = True
     update, result, clear = "update_state", "result", "reset_state"
-    package = ""
-    repeatable = False
-    sample: Any = None
-    helpers = (combined, loaded)
-    calls = {
-        "serialize": "{out} = [variable.numpy() for variable in {acc}.variables]",
-        "deserialize": "{out} = loaded(factory(), {payload}, sample)",
-    }
 
     def __init__(self, factory: Callable[[], Any]) -> None:
         super().__init__(factory)
+        self.package = "keras" if is_a(factory(), "keras", "Metric") else "tf_keras"
         self.floats = importlib.import_module(self.package).backend.floatx()
 
     def column(self) -> Stack:
         return Stack(to="tensorflow", floats=self.floats)
 
+    def setup(self) -> None:
+        # The other process must have the same default float type.
+        importlib.import_module(self.package).backend.set_floatx(self.floats)
+
+
+class _PyMetric(_AnyKeras):
+    """Its state is in Python, outside any graph, and only its own `merge_state` can merge it."""
+
+    calls = {"merge": _MERGE_CALLS["merge_state"]}
+    capabilities = Metric.capabilities.without(
+        Feature.SHIP, Feature.AWAY, Feature.DOUBLE, why="Keras never saves a PyMetric's state"
+    )
+
+    def __init__(self, factory: Callable[[], Any]) -> None:
+        super().__init__(factory)
+        if not overrides(factory(), "merge_state", self.package):
+            why = "it has no merge_state of its own"
+            self.capabilities = self.capabilities.without(Feature.MERGE, Feature.NEST, why=why)
+            self.notes["merge"] = f"Only batching was checked for {self.name}: {why}."
+
+    def merge(self, accumulators: list[Any], way: int) -> Any:
+        accumulators[0].merge_state(accumulators[1:])
+        return accumulators[0]
+
+    def state(self, accumulator: Any) -> Any:
+        return {k: v for k, v in vars(accumulator).items() if k[0] != "_" and not callable(v)}
+
+    def with_state(self, accumulator: Any, state: Any) -> Any:
+        vars(accumulator).update(state)
+        return accumulator
+
+
+class _InVariables(_AnyKeras):
+    # tf.distribute gives an idle replica a batch with no rows; `merge_state` may get a new metric.
+    skips_empty, first_route_skips_empty = False, True
+    helpers = (combined, loaded, update_in_graph)
+    calls = {
+        "serialize": "{out} = [variable.numpy() for variable in {acc}.variables]",
+        "deserialize": "{out} = loaded(factory(), {payload})",
+    }
+
+    def __init__(self, factory: Callable[[], Any], route: RouteName | None, eager: bool) -> None:
+        super().__init__(factory)
+        metric = factory()
+        if route == "merge_state" and not hasattr(metric, "merge_state"):
+            raise UsageError(f'{self.name} has no merge_state. Use route="distribute".')
+        self.route = route
+        self.sample: Any = None
+        self.builds_late = False
+        self.recent: deque[Any] = deque(maxlen=_RECENT_BATCHES)
+        backend = importlib.import_module(self.package).backend.backend()
+        if backend != "tensorflow" and not eager:
+            self.notes["graph"] = f"The route tf.function did not run: Keras is on {backend}."
+        # Keras 3 turns AutoGraph off for its steps, and tf-keras leaves it on.
+        self.autograph = None if eager or backend != "tensorflow" else self.package == "tf_keras"
+        if self.autograph is None:
+            self.ways = {Step.COMPUTE: ("update_state", "a replica")}
+            self.calls["add1"] = self.calls["add"]
+        else:
+            self.ways = {Step.COMPUTE: ("update_state", "tf.function")}
+            arguments = f"{{acc}}, {{batch.args}}, autograph={self.autograph}"
+            self.calls["add1"] = f"update_in_graph({arguments})"
+        self._choose_merges(metric)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, such as the one for the other process, makes Keras objects of its own."""
+        return {name: value for name, value in vars(self).items() if name != "replicas"}
+
+    @cached_property
+    def replicas(self) -> Replicas:
+        return Replicas(self.factory, self.sample, self.autograph)
+
     def prepare(self, batch: Any) -> None:
         super().prepare(batch)
-        self.sample = spread(lambda *args, **kwargs: (args, kwargs), batch)
-        metrics = [self.factory(), self.factory()]
-        declared = len(metrics[0].variables)
+        self.sample = _arguments(batch)
+        metric = self.factory()
+        declared = len(metric.variables)
         try:
-            for metric in metrics:
-                spread(metric.update_state, batch)
+            spread(metric.update_state, batch)
         except Exception:  # the laws will meet this too, and say more
             return
-        if len(metrics[0].variables) == declared:
-            self.sample = None
-        else:
-            self.effort /= 2  # each accumulator will need an object of its own
-        first, second = (identity([v.numpy() for v in metric.variables]) for metric in metrics)
-        self.repeatable = first == second
-        self.inspect(metrics[0].variables)
-
-    def inspect(self, variables: list[Any]) -> None:
-        if not variables:
+        if not metric.variables:
             raise UsageError(
                 f"{self.name} has no variables, so replicas of it cannot merge. "
                 "Keep its state in self.add_weight(...)."
             )
+        if len(metric.variables) > declared:
+            self.builds_late = True
+            self.calls["deserialize"] = "{out} = loaded(factory(), {payload}, sample)"
+            self._choose_merges(metric)
 
-    def setup(self) -> None:
-        # The other process must have the same default float type.
-        importlib.import_module(self.package).backend.set_floatx(self.floats)
-        self.replicas = Replicas(self.factory, self.sample)
+    def _choose_merges(self, metric: Any) -> None:
+        aggregations = set(map(aggregation, metric.variables))
+        self.merges: list[str] = [self.route or "distribute"]
+        if "none" in aggregations and self.route != "merge_state":
+            why = 'a variable has the aggregation "none", which tf.distribute cannot read'
+            if self.route or not hasattr(metric, "merge_state"):
+                raise UsageError(
+                    f'Replicas of {self.name} cannot merge: {why}. A total needs "sum". '
+                    + self._about_a_maximum()
+                )
+            self.notes["distribute"] = f"The route distribute did not run for {self.name}: {why}."
+            self.merges = ["merge_state"]
+        # The inherited merge_state adds up every variable, whatever its aggregation, and refuses
+        # a metric that is not built yet. Neither is the user's fault.
+        elif not self.route and overrides(metric, "merge_state", self.package):
+            self.merges.append("merge_state")
+        self.ways = self.ways | {Step.MERGE: self.merges}
+        self.calls |= {f"merge{way or ''}": _MERGE_CALLS[x] for way, x in enumerate(self.merges)}
+        if "mean" in aggregations and "distribute" in self.merges:
+            why = "tf.distribute reduces replicas once, and a mean cannot be nested"
+            self.capabilities = self.capabilities.without(
+                Feature.NEST, Feature.AFTER_MERGE, why=why
+            )
 
-    def teardown(self) -> None:
-        del self.replicas
+    def _about_a_maximum(self) -> str:
+        cause = (
+            "A maximum or a minimum is right only on one device, since tf.distribute can only add "
+            "up replicas, average them or take the first."
+        )
+        if self.package == "tf_keras":
+            call = f'from_keras_metric({self.name}, route="merge_state")'
+            return f"{cause} To check a merge_state of its own instead, write {call}."
+        call = f'from_object({self.name}, add_batch="update_state", merge=None, extract="result")'
+        return f"{cause} To check it there, write {call}."
+
+    def routed(self, plan: Schedule, random: Random) -> Schedule:
+        """Under tf.distribute alone, every replica is updated at every step."""
+        plan = super().routed(plan, random)
+        if "merge_state" in self.merges:
+            return plan
+        return rerouted(plan, _AS_A_REPLICA, Plan.is_empty_shard)
 
     def start(self) -> Any:
         return self.replicas.new()
 
     def add(self, accumulator: Any, batch: Any, way: int) -> Any:
-        key = self.repeatable and ("add", identity(batch))
-
-        def update(metric: Any) -> None:
-            spread(metric.update_state, batch)
-
-        self.replicas.call(update, [accumulator], key)
+        if way or not has_no_rows(batch):
+            self.recent.append(batch)
+            self.replicas.update(accumulator, _arguments(batch), in_graph=bool(way))
         return accumulator
 
+    def merge(self, accumulators: list[Any], way: int) -> Any:
+        if self.merges[way] == "merge_state":
+            self.replicas.call(lambda first, *rest: first.merge_state(list(rest)), *accumulators)
+            return accumulators[0]
+        if len(accumulators[0].variables) < max(len(each.variables) for each in accumulators):
+            # The receiver is not built yet, and no other replica may be changed in its place.
+            accumulators = [self.replicas.holding(each.values()) for each in accumulators]
+        with self.glue("combine the variables of its replicas"):
+            return combined(accumulators)
+
     def extract(self, accumulator: Any) -> Any:
-        return self.replicas.call(lambda m: m.result(), [accumulator], self.repeatable and "result")
+        return self.replicas.result(accumulator)
 
     def reset(self, accumulator: Any) -> Any:
-        self.replicas.call(lambda metric: metric.reset_state(), [accumulator])
+        self.replicas.call(lambda metric: metric.reset_state(), accumulator)
         return accumulator
 
     def serialize(self, accumulator: Any, way: int) -> Any:
@@ -109,54 +255,47 @@ class _AnyKeras(Metric):
     def compute_inside(self, wrap: Callable[[Any], Any], batch: Any) -> Any:
         metric = self.factory()
         wrap(lambda tensors: spread(metric.update_state, tensors))(batch)
-        return Replica([], metric)
+        return Replica(metric)
 
     def state(self, accumulator: Any) -> Any:
-        return self.serialize(accumulator, 0)
+        return accumulator.values()
 
     def with_state(self, accumulator: Any, state: Any) -> Any:
-        for variable, value in zip(accumulator.variables, state, strict=True):
-            variable.assign(value)
-        return accumulator
+        return loaded(accumulator, state)
+
+    def remarks(self) -> list[str]:
+        notes = super().remarks()
+        if self.autograph is not None and self.replicas.graph_error:
+            notes.append(
+                f"fit and evaluate run {self.name} inside tf.function, where it raises "
+                f"{self.replicas.graph_error.rstrip('.')}. If it only ever runs eagerly, write "
+                f"from_keras_metric({self.name}, eager=True)."
+            )
+        if "distribute" in self.merges and any(map(self._acts_as_a_maximum, list(self.recent))):
+            notes.append(
+                f"A variable of {self.name} stays the same when a batch comes twice, as a maximum "
+                f"does. {self._about_a_maximum()}"
+            )
+        return notes
+
+    def _acts_as_a_maximum(self, batch: Any) -> bool:
+        """Whether a variable that replicas add or average moves for a batch only the first time."""
+        replica = self.start()
+        try:
+            before = replica.values()
+            once, twice = (self.add(replica, batch, 0).values() for _ in range(2))
+        except Exception:  # rows outside its domain
+            return False
+        return any(
+            aggregation(variable) in ("sum", "mean")
+            and not np.array_equal(new, used)
+            and np.array_equal(used, again)
+            and np.isfinite(used).all()
+            for variable, new, used, again in zip(
+                replica.variables, before, once, twice, strict=False
+            )
+        )
 
     def script_setup(self, source: Callable[[Any], str]) -> list[str]:
-        return [*super().script_setup(source), f"sample = {source(self.sample)}"]
-
-
-class KerasMetric(_AnyKeras):
-    package = "keras"
-    calls = _AnyKeras.calls | {"merge": "{out} = combined({all})"}
-
-    def inspect(self, variables: list[Any]) -> None:
-        super().inspect(variables)
-        aggregations = {variable.aggregation for variable in variables}
-        if "none" in aggregations:
-            raise UsageError(
-                f'{self.name} has a variable with aggregation="none", so replicas of it cannot '
-                'merge. Give it aggregation="sum".'
-            )
-        if aggregations != {"sum"}:
-            why = "tf.distribute reduces replicas once, and only sums can be nested"
-            self.capabilities = self.capabilities.without(
-                Feature.NEST, Feature.AFTER_MERGE, why=why
-            )
-
-    def merge(self, accumulators: list[Any], way: int) -> Any:
-        if len(accumulators[0].variables) < max(len(each.variables) for each in accumulators):
-            # The receiver is not built yet, and no other replica may be changed in its place.
-            accumulators = [self.replicas.holding(each.values()) for each in accumulators]
-        with self.glue("combine the variables of its replicas"):
-            return combined(accumulators)
-
-
-class TfKerasMetric(_AnyKeras):
-    package = "tf_keras"
-    effort = 0.2
-    calls = _AnyKeras.calls | {"merge": "{acc}.merge_state({rest})"}
-
-    def merge(self, accumulators: list[Any], way: int) -> Any:
-        def merge_state(receiver: Any, *others: Any) -> None:
-            receiver.merge_state(list(others))
-
-        self.replicas.call(merge_state, accumulators)
-        return accumulators[0]
+        sample = [f"sample = {source(self.sample)}"] if self.builds_late else []
+        return [*super().script_setup(source), *sample]

@@ -35,12 +35,17 @@ def from_keras_layer(
 def adapted(layer: Any, batches: list[Any]) -> Any:
     import tensorflow as tf
 
-    spec = tf.TensorSpec([None, *batches[0].shape[1:]], batches[0].dtype)
     if hasattr(layer, "compile"):  # tf-keras would trace a new graph each time
         layer.compile(run_eagerly=True)
-    if type(layer).__module__.startswith("keras.") and type(layer).__name__ == "Normalization":
-        layer.adapt(batches)  # it takes a list, which is far quicker
+    # These two take a list, which is far quicker. And Normalization, also under a subclass's own
+    # adapt, takes a dataset of 1-D batches for single rows, and would batch them again.
+    bases = {cls.__name__ for cls in type(layer).__mro__ if cls.__module__.startswith("keras.")}
+    inherited = layer.adapt.__module__.startswith("keras.")
+    rebatches = "Normalization" in bases and len(batches[0].shape) == 1
+    if rebatches or (inherited and bases & {"Normalization", "Discretization"}):
+        layer.adapt(batches)
     else:
+        spec = tf.TensorSpec([None, *batches[0].shape[1:]], batches[0].dtype)
         layer.adapt(tf.data.Dataset.from_generator(lambda: batches, output_signature=spec))
     return layer
 
@@ -57,6 +62,7 @@ class _Layer(Subject):
     """The accumulator is the list of batches so far, and all the work happens in `extract`."""
 
     effort = 0.12
+    counts_in_float32 = True
     helpers = (adapted, learned)
     capabilities = BATCHING.without(
         *(set(Feature) - BATCHING.allowed), why="adapt takes batches in turn, and nothing else"

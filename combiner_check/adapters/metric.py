@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import inspect
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
 from combiner_check.adapters.capabilities import MERGING
 from combiner_check.adapters.subject import PICKLE_CALLS, Subject
 from combiner_check.errors import UsageError, summary
-from combiner_check.plan.steps import Feature, Step
+from combiner_check.plan.steps import Feature
 from combiner_check.rows.builders import Builder, Stack, default_builder
 
 
@@ -20,6 +19,21 @@ def spread(function: Callable[..., Any], batch: Any) -> Any:
     if isinstance(batch, tuple):
         return function(*batch)
     return function(**batch) if isinstance(batch, dict) else function(batch)
+
+
+def has_no_rows(batch: Any) -> bool:
+    """Whether a batch is empty, going by its first field."""
+    fields = tuple(batch.values()) if isinstance(batch, Mapping) else batch
+    first = fields[0] if isinstance(fields, tuple) and fields else fields
+    if hasattr(first, "shape"):
+        return tuple(first.shape)[:1] == (0,)
+    return isinstance(first, Sized) and not len(first)
+
+
+def overrides(metric: Any, method: str, package: str) -> bool:
+    """Whether a method is the user's own, rather than one inherited from the framework."""
+    home = next((cls for cls in type(metric).__mro__ if method in vars(cls)), None)
+    return home is not None and home.__module__.partition(".")[0] != package
 
 
 class Metric(Subject):
@@ -31,6 +45,8 @@ class Metric(Subject):
     def __init__(self, factory: Callable[[], Any]) -> None:
         self.factory = factory
         self.name = type(factory()).__name__
+        # What was noticed along the way, for the report. A topic has one note, however often.
+        self.notes: dict[str, str] = {}
         self.calls = PICKLE_CALLS | {
             "start": "{out} = factory()",
             "add": f"{{acc}}.{self.update}({{batch.args}})",
@@ -82,31 +98,8 @@ class Metric(Subject):
         getattr(accumulator, self.clear)()
         return accumulator
 
+    def remarks(self) -> list[str]:
+        return list(self.notes.values())
+
     def script_setup(self, source: Callable[[Any], str]) -> list[str]:
         return [f"factory = {source(self.factory)}"]
-
-
-class TorchMetric(Metric):
-    """Torch metrics travel by pickle, and into checkpoints by `state_dict`."""
-
-    effort = 0.6
-    ways: dict[Step, Sequence[str]] = {Step.SHIP: ("pickle", "state_dict")}
-
-    def __init__(self, factory: Callable[[], Any]) -> None:
-        super().__init__(factory)
-        self.floats = sys.modules["torch"].get_default_dtype()
-
-    def setup(self) -> None:
-        import torch
-
-        torch.set_default_dtype(self.floats)  # for the other process
-
-    def column(self) -> Stack:
-        return Stack(to="torch", floats=str(self.floats).removeprefix("torch."))
-
-    def deserialize(self, payload: Any, way: int) -> Any:
-        if not way:
-            return super().deserialize(payload, way)
-        metric = self.start()
-        metric.load_state_dict(payload)
-        return metric

@@ -32,6 +32,11 @@ class Subject:
     effort = 1.0
     # Whether an empty shard is an accumulator that was never updated, rather than an empty batch.
     skips_empty = False
+    # For an engine that has both kinds of empty shard: the first route of `add` passes over a
+    # batch with no rows, and any other hands it to the combiner.
+    first_route_skips_empty = False
+    # Whether the engine's own convention is float32 counts, so that one that stalls is no fault.
+    counts_in_float32: bool = False
     # Whether the default batch is NumPy arrays, so that a DataFrame or an array is cut as it is.
     takes_arrays = False
     calls: dict[str, str] = {}
@@ -119,9 +124,25 @@ class Subject:
         """Notes for the report, asked for after the last plan and before `teardown`."""
         return []
 
+    def remark_on_no_rows(self, answer: Callable[[], Any], asked_by: str) -> list[str]:
+        """Only a global aggregate is asked for its `answer` on no rows, so raising is a note."""
+        try:
+            answer()
+        except Exception as error:
+            return [
+                f"On no rows at all, {self.name} raises {summary(error)}. {asked_by} asks for "
+                "that answer when its input is empty. Use by key is safe."
+            ]
+        return []
+
     def script_setup(self, source: Callable[[Any], str]) -> list[str]:
         """The lines that `calls` relies on. `source` writes an object as an expression."""
         raise NotImplementedError
+
+
+def rerouted(plan: Schedule, way: Route, where: Callable[[Schedule], bool]) -> Schedule:
+    """The plan with one route for all the steps that `where` picks."""
+    return plan.rewrite(lambda node: node._replace(way=way) if where(node) else node)
 
 
 PICKLE_CALLS = {

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import itertools
+import re
 import textwrap
 from collections.abc import Iterator
 from typing import Any
 
 from combiner_check.adapters.subject import Subject
 from combiner_check.report.source import Source
+
+# How `Source` spells a batch whose first field has no rows: `[]`, `tf.constant([], ...)`,
+# `pa.array([], ...)` or `np.empty((0, ...)`, alone or at the start of a tuple or a dict.
+_NO_ROWS = re.compile(r"(\(|\{[^:]*: )?(\[\]|[\w.]+\((\[\]|\(0,))")
 
 
 class Code(str):
@@ -55,6 +60,8 @@ class Scribe(Subject):
     def add(self, accumulator: str, batch: str, way: int) -> str:
         if batch == "[]" and self.real.calls[f"add{way or ''}"].startswith("for row in"):
             return accumulator
+        if self.real.first_route_skips_empty and not way and _NO_ROWS.match(batch):
+            return accumulator
         return self._note("add", way, acc=accumulator, batch=batch)
 
     def compute(self, batch: str, way: int) -> str:
@@ -76,6 +83,9 @@ class Scribe(Subject):
 
     def reset(self, accumulator: str) -> str:
         return self._note("reset", acc=accumulator)
+
+    def retract(self, accumulator: str, batch: str) -> str:
+        return self._note("retract", acc=accumulator, batch=batch)
 
     def serialize(self, accumulator: str, way: int) -> str:
         return self._note("serialize", way, out=f"{accumulator}_payload", acc=accumulator)
