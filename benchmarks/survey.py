@@ -1,6 +1,8 @@
 """Audit the built-in aggregators of real libraries, and confirm each failure by its reproduction.
 
-python benchmarks/survey.py [WORD ...]    # only subjects whose name holds a word
+python benchmarks/survey.py                     # everything
+python benchmarks/survey.py torcheval river     # only these packages; no other is imported
+python benchmarks/survey.py keras AUC Mean      # only its subjects whose name holds a word
 """
 
 import subprocess
@@ -9,14 +11,9 @@ import time
 from collections import Counter
 from importlib.metadata import version
 
-from subjects import SUBJECTS
+from subjects import LIBRARIES
 
 from combiner_check import UsageError, audit
-
-PACKAGES = (
-    "apache-beam keras tf-keras torchmetrics torcheval datasketches ddsketch river runstats "
-    "boost-histogram"
-)
 
 
 def confirmed(failure):
@@ -28,12 +25,18 @@ def confirmed(failure):
     return run.returncode == 1 and raised in run.stderr
 
 
-def main(words):
-    print(", ".join(f"{name} {version(name)}" for name in PACKAGES.split()))
+def chosen(arguments):
+    words = [word for word in arguments if word not in LIBRARIES]
+    for package in [word for word in arguments if word in LIBRARIES] or LIBRARIES:
+        print(package, sys.version.split()[0] if package == "python" else version(package))
+        for name, combiner, options in LIBRARIES[package]():
+            if not words or any(word in name for word in words):
+                yield f"  {name}", combiner, options
+
+
+def main(arguments):
     tally = Counter()
-    for name, (combiner, options) in SUBJECTS.items():
-        if words and not any(word in name for word in words):
-            continue
+    for name, combiner, options in chosen(arguments):
         start = time.perf_counter()
         try:
             report = audit(combiner, **{"seed": 0} | options)

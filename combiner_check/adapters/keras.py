@@ -63,9 +63,10 @@ def combined(replicas: list[Any]) -> Any:
     most = max(len(replica.variables) for replica in replicas)
     built = [replica for replica in replicas if len(replica.variables) == most]
     for variables in zip(*(replica.variables for replica in built), strict=True):
-        if reduce := {"sum": np.sum, "mean": np.mean}.get(aggregation(variables[0])):
+        if (how := aggregation(variables[0])) in ("sum", "mean"):  # or else the first one stands
             values = np.stack([variable.numpy() for variable in variables])
-            variables[0].assign(reduce(values, axis=0).astype(values.dtype))
+            total = values.sum(axis=0) if how == "sum" else values.mean(axis=0)
+            variables[0].assign(total.astype(values.dtype))
     return built[0]
 
 

@@ -5,7 +5,15 @@ import threading
 
 import apache_beam as beam
 import pytest
-from engines import LOCAL, assert_caught, assert_passes, name, recorded, remarks_after
+from engines import (
+    LOCAL,
+    assert_caught,
+    assert_passes,
+    assert_scripts_agree,
+    name,
+    recorded,
+    remarks_after,
+)
 
 from combiner_check import UsageError, from_beam
 
@@ -139,6 +147,10 @@ def test_the_twin_passes_with_a_note_about_no_rows():
     assert "On no rows at all, Mean raises ZeroDivisionError" in notes
     with pytest.raises(Exception, match="division by zero"):
         pipeline(globally(Mean()), [[]])
+
+
+def test_the_script_of_each_route_does_what_the_adapter_does():
+    assert_scripts_agree(Mean)
 
 
 def test_pipelines_agree():

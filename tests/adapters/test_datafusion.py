@@ -4,7 +4,16 @@ import datafusion
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-from engines import LOCAL, assert_caught, assert_passes, name, recorded, remarks_after, run
+from engines import (
+    LOCAL,
+    assert_caught,
+    assert_passes,
+    assert_scripts_agree,
+    name,
+    recorded,
+    remarks_after,
+    run,
+)
 
 from combiner_check import from_datafusion
 from combiner_check.plan.steps import Feature
@@ -141,6 +150,10 @@ def test_a_state_must_have_the_declared_type():
 def test_the_twin_passes_with_nothing_to_remark():
     report, notes = remarks_after(Sum, [*LOCAL, "process"])
     assert (report.ok, report.verdicts["process"].status, notes) == (True, "passed", "")
+
+
+def test_the_script_of_each_route_does_what_the_adapter_does():
+    assert_scripts_agree(Sum)
 
 
 def test_no_answer_on_no_rows_is_a_note():

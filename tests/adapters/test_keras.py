@@ -8,7 +8,17 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
-from engines import LOCAL, ROWS, assert_caught, assert_passes, name, recorded, remarks_after, run
+from engines import (
+    LOCAL,
+    ROWS,
+    assert_caught,
+    assert_passes,
+    assert_scripts_agree,
+    name,
+    recorded,
+    remarks_after,
+    run,
+)
 from hypothesis import strategies as st
 
 from combiner_check import Contract, UsageError, batches
@@ -188,6 +198,11 @@ def test_the_twin_passes(twin):
     report, notes = remarks_after(twin, LOCAL, rows=PAIRS, examples=30)
     assert (report.ok, report.verdicts["empty"].status, notes) == (True, "passed", ""), report
     assert evaluate(twin) == 8
+
+
+@pytest.mark.parametrize("cls", [Sum, TfMax, TfBuiltLate], ids=name)
+def test_the_script_of_each_route_does_what_the_adapter_does(cls):
+    assert_scripts_agree(cls)
 
 
 def test_both_packages_work_in_another_process():

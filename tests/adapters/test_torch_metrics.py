@@ -8,7 +8,17 @@ import torch
 import torch.distributed as dist
 import torcheval.metrics
 import torchmetrics
-from engines import LOCAL, ROWS, assert_caught, assert_passes, name, recorded, remarks_after, run
+from engines import (
+    LOCAL,
+    ROWS,
+    assert_caught,
+    assert_passes,
+    assert_scripts_agree,
+    name,
+    recorded,
+    remarks_after,
+    run,
+)
 from hypothesis import strategies as st
 from torch.testing._internal.distributed import multi_threaded_pg
 from torcheval.metrics.toolkit import sync_and_compute
@@ -331,6 +341,11 @@ def test_torcheval_agrees():
     assert "return self" in remarks_after(MergeReturnsNothing)[1]
     with pytest.raises(AttributeError, match="NoneType"):
         by_toolkit(MergeReturnsNothing)
+
+
+@pytest.mark.parametrize("cls", [Sum, ForwardsToItsChild, EvalSum], ids=name)
+def test_the_script_of_each_route_does_what_the_adapter_does(cls):
+    assert_scripts_agree(cls)
 
 
 def test_the_other_process_shares_the_default_float_type():
