@@ -21,7 +21,7 @@ from engines import (
 )
 from hypothesis import strategies as st
 
-from combiner_check import Contract, UsageError, batches
+from combiner_check import Contract, UsageError, batches, from_object
 from combiner_check.adapters.keras import from_keras_metric
 from combiner_check.strategies import label_pairs, score_pairs, vectors
 
@@ -242,7 +242,8 @@ def test_a_maximum_is_told_why_it_cannot_merge():
     said = r"maximum or a minimum is right only on one device.*from_object\(MaxWithNoAggregation"
     with pytest.raises(UsageError, match=said):
         run(MaxWithNoAggregation)
-    assert "from_object(Max, add_batch=" in remarks_after(Max)[1]
+    call = remarks_after(Max)[1].rpartition("write ")[2].rstrip(".")
+    assert_passes(eval(call, {"from_object": from_object, "Max": Max}), ["sharding"], examples=10)
     assert 'from_keras_metric(TfMax, route="merge_state")' in remarks_after(TfMax)[1]
     assert_passes(from_keras_metric(TfMax, route="merge_state"), ["sharding", "associativity"])
 
