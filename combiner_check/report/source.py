@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import ast
 import builtins
 import collections
-import datetime
 import decimal
-import dis
 import fractions
 import functools
 import inspect
+import ipaddress
 import itertools
 import keyword
 import math
 import os
+import pathlib
+import re
 import sys
-import textwrap
-from collections.abc import Iterator
+import uuid
+import zoneinfo
 from enum import Enum
 from importlib import import_module
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -28,17 +28,39 @@ import numpy as np
 
 from combiner_check.adapters.wire import is_installed
 from combiner_check.answers.difference import Walk, sort_key
-from combiner_check.values.walk import is_a, is_named_tuple, plain
+from combiner_check.report.source_arrays import NoSource, array_source
+from combiner_check.report.source_code import definition_text, global_names, lambda_text, scope_of
+from combiner_check.report.source_frames import frame_source
+from combiner_check.rows.tables import Record
+from combiner_check.values.objects import own_attributes
+from combiner_check.values.text import MOST_BITS
+from combiner_check.values.walk import ATOMS, is_named_tuple, plain
 
-_ALIASES = {"numpy": "np", "tensorflow": "tf", "pandas": "pd", "pyarrow": "pa"}
+_ALIASES = {
+    "jax.numpy": "jnp",
+    "numpy": "np",
+    "pandas": "pd",
+    "polars": "pl",
+    "pyarrow": "pa",
+    "tensorflow": "tf",
+}
+# Each of these is rebuilt by calling it with its own text.
+_FROM_TEXT = (
+    *(decimal.Decimal, uuid.UUID, zoneinfo.ZoneInfo, pathlib.PurePath),
+    *(ipaddress.IPv4Address, ipaddress.IPv6Address, ipaddress.IPv4Network, ipaddress.IPv6Network),
+)
+# A longer list is written as `[x] * n + ...`, if it is no more than a few such runs.
+_SHORT_LIST = 12
+_MOST_RUNS = 4
 _PUBLIC_MODULES = [
     f"combiner_check.{name}" for name in ("batches", "compare", "data", "valid", "values", "worker")
 ]
+# The script's own variables.
 _TAKEN = ("combiner", "expected", "got", "rows", "batch", "kept", "payload", "fn", "row", "valid")
 
 
-class _NoSource(Exception):
-    pass
+class _Cycle(Exception):
+    """The value in `args` holds itself."""
 
 
 class Source:
@@ -49,6 +71,7 @@ class Source:
         self.imports: dict[str, None] = {}
         self.definitions: list[str] = []
         self._bound: dict[str, Any] = dict.fromkeys(_TAKEN, _TAKEN)
+        self._writing: frozenset[int] = frozenset()
 
     def preamble(self) -> list[str]:
         paths = [f"sys.path.insert(0, {path!r})" for path in self.paths]
@@ -65,6 +88,15 @@ class Source:
         self._bound.setdefault(alias, sys.modules.get(name))
         return alias
 
+    def define(self, stem: str, statements: str) -> str:
+        """Name what these statements build, in which a leading `$` stands for the name."""
+        statements = sys.intern(statements)  # so that the same statements get the same name
+        names = (f"{stem}{number}" for number in itertools.count(1))
+        name = next(name for name in names if self._bound.get(name, statements) is statements)
+        if self._bind(name, statements):
+            self.definitions.append(re.sub(r"(?m)^\$", name, statements))
+        return name
+
     @staticmethod
     def simplified(value: Any) -> Any:
         """A value with plain lists and floats in place of its arrays and tensors."""
@@ -75,15 +107,27 @@ class Source:
             return {Source.simplified(k): Source.simplified(v) for k, v in value.items()}
         if isinstance(value, list | tuple):
             return (list if isinstance(value, list) else tuple)(map(Source.simplified, value))
-        return value.item() if isinstance(value, np.floating) else value
+        return float(value) if isinstance(value, np.float16 | np.float32 | np.float64) else value
 
     def __call__(self, value: Any) -> str:
-        for attempt in (self._literal, self._array, self._code, self._instance):
+        if type(value) in ATOMS:
+            return self._literal(value)
+        # No expression can write a cycle, so the value at which one closes is pickled whole.
+        if id(value) in self._writing:
+            raise _Cycle(value)
+        for attempt in (self._literal, self._data, self._code, self._instance):
             before = dict(self.imports), list(self.definitions), dict(self._bound)
+            writing = self._writing
+            if attempt != self._code:  # functions that call each other are fine
+                self._writing = writing | {id(value)}
             try:
                 return attempt(value)
-            except _NoSource:
+            except (NoSource, _Cycle) as error:
+                if isinstance(error, _Cycle) and error.args[0] is not value:
+                    raise
                 self.imports, self.definitions, self._bound = before
+            finally:
+                self._writing = writing
         try:
             self._reachable(type(value).__module__)
             return f"{self.module('pickle')}.loads({cloudpickle.dumps(value)!r})"
@@ -94,7 +138,7 @@ class Source:
         kind = type(value)
         if kind is float and not math.isfinite(value):
             return f'float("{value}")'
-        if kind is int and value.bit_length() > 4096:
+        if kind is int and value.bit_length() > MOST_BITS:
             return hex(value)
         if kind in (type(None), bool, int, float, str, bytes, range):
             return repr(value)
@@ -104,65 +148,54 @@ class Source:
             return self._list(value)
         if kind is tuple:
             return f"({', '.join(map(self, value))}{',' * (len(value) == 1)})"
-        if kind is dict or kind.__name__ == "Record":
+        if kind is dict or kind is Record:
             return "{" + ", ".join(f"{self(k)}: {self(v)}" for k, v in value.items()) + "}"
         if kind in (set, frozenset):
             return f"{kind.__name__}({self(sorted(value, key=sort_key))})"
         if kind in (collections.Counter, collections.OrderedDict):
             return f"{self(kind)}({self(dict(value))})"
-        if kind in (decimal.Decimal, fractions.Fraction):
-            return f"{self(kind)}({str(value)!r})"
-        if kind.__module__ == "datetime" and getattr(value, "tzinfo", None) in (None, datetime.UTC):
-            self.module("datetime")
+        if kind is collections.defaultdict:
+            return f"{self(kind)}({self(value.default_factory)}, {self(dict(value))})"
+        if kind is collections.deque:
+            return f"{self(kind)}({self(list(value))}, {value.maxlen})"
+        if kind is bytearray:
             return repr(value)
+        if kind is fractions.Fraction:
+            return f"{self(kind)}({self(value.numerator)}, {self(value.denominator)})"
+        if (
+            isinstance(value, _FROM_TEXT)
+            and kind.__module__.split(".")[0] in sys.stdlib_module_names
+        ):
+            return f"{self(kind)}({str(value)!r})"
+        if kind.__module__ == "datetime":
+            return self._time(value)
         if isinstance(value, Enum):
             return f"{self(kind)}({self(value.value)})"
         if is_named_tuple(value):
             return f"{self(kind)}({', '.join(map(self, value))})"
-        raise _NoSource
+        raise NoSource
+
+    def _time(self, value: Any) -> str:
+        self.module("datetime")
+        zone = getattr(value, "tzinfo", None)
+        return repr(value) if zone is None else repr(value).replace(repr(zone), self(zone))
 
     def _list(self, items: list[Any]) -> str:
         texts = list(map(self, items))
         runs = [(text, len(list(run))) for text, run in itertools.groupby(texts)]
-        if len(texts) > 12 and len(runs) <= 4 and not any(text[0] in "[{" for text in texts):
+        if (
+            len(texts) > _SHORT_LIST
+            and len(runs) <= _MOST_RUNS
+            and not any(text[0] in "[{" for text in texts)
+        ):
             return " + ".join(f"[{text}]" + f" * {n}" * (n > 1) for text, n in runs)
         return f"[{', '.join(texts)}]"
 
-    def _array(self, value: Any) -> str:
-        if isinstance(value, np.dtype):
-            return repr(str(value))
-        if isinstance(value, np.generic) and value.dtype.kind in "biufcSU":
-            return f"{self.module('numpy')}.{type(value).__name__}({self(value.item())})"
-        if type(value) is np.ndarray and value.dtype.kind in "biufcO":
-            numpy, items = self.module("numpy"), value.tolist()
-            dtype = "object" if value.dtype == object else repr(value.dtype.name)
-            if not value.size:
-                return f"{numpy}.empty({value.shape}, {dtype})"
-            if value.dtype == object and value.ndim == 1 and np.ndim(np.array(items[0], object)):
-                return f"{numpy}.fromiter({self(items)}, object)"
-            usual = value.dtype in (np.float64, np.int64, np.bool_)
-            return f"{numpy}.array({self(items)}{'' if usual else f', {dtype}'})"
-        if is_a(value, "torch", "Tensor") and not value.is_sparse:
-            shape = f".reshape{tuple(value.shape)}" if not value.numel() else ""
-            return (
-                f"{self.module('torch')}.tensor({self(value.tolist())}, dtype={value.dtype}){shape}"
-            )
-        if is_a(value, "tensorflow", "Tensor"):
-            items = np.asarray(value.numpy()).tolist()
-            shape = f", shape={tuple(value.shape)}" if 0 in value.shape else ""
-            return (
-                f"{self.module('tensorflow')}.constant({self(items)}, {value.dtype.name!r}{shape})"
-            )
-        if is_a(value, "pandas", "DataFrame"):
-            dtypes = {name: str(dtype) for name, dtype in value.dtypes.items()}
-            if "category" not in dtypes.values() and value.index.dtype.kind in "iO":
-                columns = self({name: column.tolist() for name, column in value.items()})
-                frame = f"DataFrame({columns}, index={self(value.index.tolist())})"
-                return f"{self.module('pandas')}.{frame}.astype({self(dtypes)})"
-        if is_a(value, "pyarrow", "Array") and "<" not in str(value.type):
-            items = self(value.to_pylist())
-            return f"{self.module('pyarrow')}.array({items}, {str(value.type)!r})"
-        raise _NoSource
+    def _data(self, value: Any) -> str:
+        try:
+            return array_source(value, self)
+        except NoSource:
+            return frame_source(value, self)
 
     def _code(self, value: Any) -> str:
         if isinstance(value, ModuleType):
@@ -175,7 +208,7 @@ class Source:
             return f"{self.module('functools')}.partial({arguments})"
         name = getattr(value, "__qualname__", getattr(value, "__name__", None))
         if not isinstance(name, str) or not callable(value):
-            raise _NoSource
+            raise NoSource
         owner = getattr(value, "__objclass__", value)
         home = _public_home(getattr(owner, "__module__", None) or "", name, value)
         if home == "builtins":
@@ -212,25 +245,25 @@ class Source:
     def copy_of(self, value: Any) -> str:
         """Copy out a function or class that cannot be imported, with whatever it refers to."""
         if not isinstance(value, type | FunctionType):
-            raise _NoSource
+            raise NoSource
         try:
             is_lambda = value.__name__ == "<lambda>"
-            text = _lambda_text(value) if is_lambda else self._definition(value)
-            names = set(_global_names(compile(text, "", "exec", dont_inherit=True)))
+            text = lambda_text(value) if is_lambda else self._definition(value)
+            names = set(global_names(compile(text, "", "exec", dont_inherit=True)))
         except (OSError, TypeError, SyntaxError) as error:
-            raise _NoSource from error
+            raise NoSource from error
         new = is_lambda or self._bind(value.__name__, value)
         if new is None:
-            raise _NoSource
-        scope = {"collections": collections} | _scope(value)
+            raise NoSource
+        scope = {"collections": collections} | scope_of(value)
         for name in sorted(names - {value.__name__}) if new else ():
             if name not in scope:
                 if not hasattr(builtins, name):
-                    raise _NoSource
+                    raise NoSource
                 continue
             known = self._bound.get(name, scope[name])
             if known is not scope[name]:
-                raise _NoSource
+                raise NoSource
             if isinstance(scope[name], ModuleType):
                 self._reachable(scope[name].__name__)
                 self.module(scope[name].__name__, name)
@@ -248,18 +281,18 @@ class Source:
         if made_by_a_call and not value.__annotations__:
             name = value.__name__
             return f"{name} = {self.module('collections')}.namedtuple({name!r}, {value._fields})"
-        return textwrap.dedent(inspect.getsource(value))
+        return definition_text(value)
 
     def _instance(self, value: Any) -> str:
         """A call to its constructor, if one can be found that gives the same attributes."""
         kind = type(value)
-        if not hasattr(value, "__dict__") or isinstance(value, type | FunctionType):
-            raise _NoSource
-        state = vars(value)
+        state = _state(value)
+        if not (state or hasattr(value, "__dict__")) or isinstance(value, type | FunctionType):
+            raise NoSource
         try:
             parameters = inspect.signature(kind).parameters.values()
         except ValueError as error:
-            raise _NoSource from error
+            raise NoSource from error
         found = {
             p.name: state[key]
             for p in parameters
@@ -271,17 +304,22 @@ class Source:
                 rebuilt = kind(**arguments)
             except Exception:
                 continue
-            if not any(Walk().gaps(vars(rebuilt), state)):
+            if not any(Walk().gaps([_state(rebuilt), rebuilt], [state, value])):
                 return f"{self._code(kind)}({self._arguments([], arguments)})"
         special = ("__new__", "__reduce__", "__reduce_ex__", "__getstate__", "__slots__")
         if any(name in vars(base) for base in kind.__mro__[:-1] for name in special):
-            raise _NoSource
+            raise NoSource
         return f"{self.copy_of(_with_attributes)}({self._code(kind)}, {self(dict(state))})"
 
     def _arguments(self, positional: list[Any], named: dict[str, Any]) -> str:
         if not all(name.isidentifier() and not keyword.iskeyword(name) for name in named):
-            raise _NoSource
+            raise NoSource
         return ", ".join([*map(self, positional), *(f"{k}={self(v)}" for k, v in named.items())])
+
+
+def _state(value: Any) -> dict[str, Any]:
+    """Every attribute, even those that are no part of an answer."""
+    return own_attributes(value) | dict(getattr(value, "__dict__", {}))
 
 
 def _with_attributes(kind: type, attributes: dict[str, Any]) -> Any:
@@ -305,50 +343,3 @@ def _public_home(module: str, name: str, value: Any) -> str | None:
         if found is value:
             return home
     return None
-
-
-def _lambda_text(function: Any) -> str:
-    code = function.__code__
-    lines, _ = inspect.findsource(code)
-    spots = [(line, col) for line, _, col, end in code.co_positions() if col or end]
-    candidates = [
-        node
-        for node in ast.walk(ast.parse("".join(lines)))
-        if isinstance(node, ast.Lambda)
-        and node.lineno == code.co_firstlineno
-        and all(
-            (node.lineno, node.col_offset) <= spot <= (node.end_lineno, node.end_col_offset)
-            for spot in spots
-        )
-    ]
-    if not candidates or function.__defaults__:
-        raise _NoSource
-    same_arguments = [n for n in candidates if len(n.args.args) == code.co_argcount]
-    return ast.unparse((same_arguments or candidates)[-1])
-
-
-def _global_names(code: CodeType) -> Iterator[str]:
-    steps = list(dis.get_instructions(code))
-    own = {step.argval for step in steps if step.opname == "STORE_NAME"}
-    own |= {"__annotations__", "__name__"}
-    for step in steps:
-        if step.opname == "LOAD_GLOBAL" or (step.opname == "LOAD_NAME" and step.argval not in own):
-            yield step.argval
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _global_names(constant)
-
-
-def _scope(value: Any) -> dict[str, Any]:
-    """The names that a function or class could see where it was defined."""
-    members = vars(value).values() if isinstance(value, type) else [value]
-    scope = dict(vars(sys.modules.get(value.__module__, builtins)))
-    scope |= {base.__name__: base for base in getattr(value, "__bases__", ())}
-    for member in members:
-        function = getattr(member, "__func__", member)
-        if isinstance(function, FunctionType):
-            if function.__module__ == value.__module__:
-                scope = function.__globals__ | scope
-            cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-            scope |= {name: cell.cell_contents for name, cell in cells}
-    return scope

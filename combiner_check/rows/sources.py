@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -83,7 +83,7 @@ def _read(data: Any, session: Any) -> Sequence[Any]:
 
 def _read_indexed(dataset: Any) -> list[Any]:
     """A torch Dataset, which need not raise IndexError past its end."""
-    if not isinstance(dataset, Sized):
+    if not hasattr(dataset, "__len__"):
         raise UsageError(
             "data is a Dataset with no __len__. "
             "Say which rows to use: data=[dataset[i] for i in range(n)]."

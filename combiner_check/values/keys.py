@@ -13,22 +13,22 @@ import numpy as np
 
 from combiner_check.values.exact import DURATIONS, MOMENTS, NUMBERS, exact
 from combiner_check.values.level import NOTHING, Visits, open_level, plain
-from combiner_check.values.objects import CODE, LOCKS, is_scalar
+from combiner_check.values.objects import ATOMS, CODE, LOCKS, is_scalar, shows_an_address
 from combiner_check.values.tensors import TensorText
 
 
-def identity(value: Any) -> Hashable:
+def identity(value: Any) -> Any:
     """A hashable stand-in, equal for equal rows. NaN equals NaN, and 1, 1.0 and True differ."""
     return _identity(value, None)
 
 
-def _identity(value: Any, visits: Visits | None) -> Hashable:
+def _identity(value: Any, visits: Visits | None) -> Any:
     kind = type(value)
     if kind is str or kind is int:
-        return value  # type: ignore[no-any-return]
+        return value
     if kind is float:
         return (value.hex(),)
-    if (kind is tuple or kind is list) and _FLAT.issuperset(map(type, value)):
+    if (kind is tuple or kind is list) and ATOMS.issuperset(map(type, value)):
         return (kind, *map(identity, value))
     if is_scalar(value):
         return (kind, _leaf_identity(value))
@@ -51,9 +51,6 @@ def _identity(value: Any, visits: Visits | None) -> Hashable:
         inside.append(identity(list(labels)))
     visits.leave(id(value))
     return (kind, *inside)
-
-
-_FLAT = frozenset({str, int, float, bool, type(None)})
 
 
 def _leaf_identity(leaf: Any) -> Any:
@@ -128,7 +125,7 @@ def _sort_key(value: Any, visits: Visits | None) -> tuple[Any, ...]:
         key = (4, *sorted(_sort_key(item, visits) for item in body))
     elif (level := open_level(body)).body is NOTHING:
         key = (2, *[_sort_key(item, visits) for item in level.attributes.values()])
-    elif type(body).__repr__ is object.__repr__:  # which shows only an address
+    elif shows_an_address(body):
         key = (6, type(body).__qualname__, pickled(body) or b"")
     else:
         key = (6, getattr(body, "__qualname__", None) or repr(body))

@@ -229,7 +229,7 @@ def _with_body(value: Any, body: Any) -> Any:
     if isinstance(value, array.array):
         return kind(value.typecode, body)
     if isinstance(value, memoryview):
-        return memoryview(np.asarray(body, np.asarray(value).dtype))
+        return np.asarray(body, np.asarray(value).dtype).data
     if isinstance(value, bytearray | ctypes._SimpleCData):
         return kind(body)
     if isinstance(value, dict | list | set | deque | UserDict | UserList):

@@ -128,9 +128,15 @@ def code_parts(code: Any) -> tuple[Any, list[Any]]:
     return getattr(code, "__qualname__", code), [getattr(code, "__self__", None)]
 
 
+def shows_an_address(value: Any) -> bool:
+    """Whether a value has only the repr that every object has."""
+    kind: Any = type(value)
+    return kind.__repr__ is object.__repr__
+
+
 def is_transparent(value: Any) -> bool:
     """Whether an object keeps all of its state in attributes, even if it has none."""
-    kind = type(value)
+    kind: Any = type(value)
     has_room = bool(kind.__dictoffset__) or hasattr(kind, "__slots__")
     return has_room and kind.__new__ is object.__new__
 

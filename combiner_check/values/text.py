@@ -14,7 +14,7 @@ import numpy as np
 from combiner_check.values.frames import is_frame
 from combiner_check.values.keys import identity
 from combiner_check.values.level import NOTHING, open_level, python_scalar
-from combiner_check.values.objects import Attribute, attributes, is_named_tuple
+from combiner_check.values.objects import Attribute, attributes, is_named_tuple, shows_an_address
 from combiner_check.values.tensors import dtype_name
 
 # Python refuses to write an integer of over 4,300 digits, and can be set to stop at 640.
@@ -54,7 +54,7 @@ def is_record(value: Any) -> bool:
     """Whether its fields show a value better than its repr, which may be only an address."""
     if is_named_tuple(value):
         return True
-    plain_repr = dataclasses.is_dataclass(value) or type(value).__repr__ is object.__repr__
+    plain_repr = dataclasses.is_dataclass(value) or shows_an_address(value)
     return plain_repr and open_level(value).body is NOTHING
 
 

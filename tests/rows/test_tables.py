@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 import torch
 
-from combiner_check import UsageError, audit
+from combiner_check import UsageError, audit, compare
 from combiner_check.batches import fields, pad, stack
 from combiner_check.rows.builders import default_builder
 from combiner_check.rows.sources import builder_for, read_rows
@@ -82,7 +82,8 @@ class LatestThroughADouble(Latest):
 
 
 def test_a_polars_combiner_is_held_to_every_digit():
-    options = {"data": FRAME, "batch": builder_and_rows(FRAME)[0], "laws": "sharding"}
+    options = {"data": FRAME, "laws": "sharding", "compare": compare.exact}
+    options["batch"] = builder_and_rows(FRAME)[0]
     assert audit(Latest(), **options).ok
     assert not audit(LatestThroughADouble(), **options).ok
 
