@@ -41,7 +41,7 @@ def _class_text(kind: type) -> str | None:
             continue
         lines = linecache.getlines(cell)
         for node in _classes_named(kind.__name__, "".join(lines)):
-            first = (node.decorator_list or [node])[0].lineno
+            first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
             last = node.end_lineno or first
             if not methods or first <= methods[0].co_firstlineno <= last:
                 return "".join(lines[first - 1 : last])

@@ -56,7 +56,7 @@ def _pandas(value: Any, source: Writer) -> str:
         return _pandas_column("Index", value, source, name=value.name)
     if type(value) is pd.Series:
         return _pandas_column("Series", value, source, index=_labels(value), name=value.name)
-    if type(value) is pd.DataFrame and value.columns.is_unique and value.columns.nlevels == 1:
+    if type(value) is pd.DataFrame and value.columns.is_unique and not any(value.columns.names):
         columns = {name: _unlabelled(column) for name, column in value.items()}
         frame = _call("DataFrame", source, columns)
         index = _labels(value)

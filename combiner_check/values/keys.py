@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pickle
+import weakref
 from collections.abc import Hashable
 from datetime import datetime, time
 from decimal import Decimal
@@ -64,7 +65,7 @@ def _leaf_identity(leaf: Any) -> Any:
         return (leaf.isoformat(), leaf.fold, leaf == leaf and leaf.tzname())
     if isinstance(leaf, MethodType):
         return leaf.__func__
-    if isinstance(leaf, LOCKS):
+    if isinstance(leaf, (*LOCKS, weakref.ref)):
         return None
     if is_scalar(leaf) or isinstance(leaf, (*CODE, int, str, bytes)):
         return leaf if isinstance(leaf, Hashable) else repr(leaf)

@@ -8,6 +8,7 @@ import ipaddress
 import logging
 import re
 import threading
+import weakref
 from collections.abc import Iterable
 from datetime import date, time, timedelta, tzinfo
 from decimal import Decimal
@@ -39,7 +40,7 @@ _SCALARS = (
 # What an object works with, as opposed to the data that it holds.
 CODE = (
     *(type, FunctionType, BuiltinFunctionType, MethodType, ModuleType, functools.partial),
-    *(np.ufunc, logging.Logger),
+    *(np.ufunc, logging.Logger, weakref.ref),
 )
 LOCKS = (type(threading.Lock()), type(threading.RLock()))
 # What `typing`, pydantic and attrs note on an instance about how it was made or used.
@@ -120,6 +121,8 @@ def code_parts(code: Any) -> tuple[Any, list[Any]]:
     """What tells one function or class from another, and the data that it carries with it."""
     if isinstance(code, functools.partial):
         return functools.partial, [code.func, code.args, code.keywords]
+    if isinstance(code, weakref.ref):
+        return weakref.ref, [code()]
     if isinstance(code, MethodType):
         return MethodType, [code.__func__, code.__self__]
     if isinstance(code, FunctionType):

@@ -9,6 +9,7 @@ import re
 import threading
 import time
 import uuid
+import weakref
 from collections import UserDict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -98,6 +99,11 @@ def tree(count):
     return root
 
 
+class Branch:
+    def __init__(self, count):
+        self.child = OneSlot([weakref.ref(self), count])
+
+
 def sketch(count):
     made = kll_doubles_sketch()
     made.update(float(count))
@@ -118,6 +124,7 @@ MAKERS = {
     "float subclass": with_attribute(float, 1),
     "user dict": with_attribute(UserDict, {"a": 1}),
     "parent pointers": tree,
+    "weak parent pointers": Branch,
     "long chain": lambda n: functools.reduce(lambda rest, _: OneSlot(rest), range(2000), n),
     "beside a lock": lambda n: OneSlot([threading.Lock(), n]),
     "closure": lambda n: lambda x: x + n,

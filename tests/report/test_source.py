@@ -63,6 +63,7 @@ VALUES = [
         pd.Period("2020-01"),
     ),
     pd.Series([1], pd.MultiIndex.from_tuples([("a", 1)], names=["k", "n"]), name="x"),
+    pd.DataFrame({("x", "sum"): [1.0], ("x", "max"): [2]}),
     *(pa.scalar(BIG, pa.timestamp("ns")), pa.chunked_array([[1], [None]])),
     pa.record_batch([[1]], pa.schema([pa.field("n", pa.int8(), nullable=False)])),
     pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int8())),
