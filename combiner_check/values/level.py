@@ -146,10 +146,10 @@ class Visits:
     endless, so from the first cycle on each part is entered once.
     """
 
-    def __init__(self, once: bool = False) -> None:
+    def __init__(self, once: bool = False, met: dict[Any, Any] | None = None) -> None:
         self._once = once
         self._inside: set[Hashable] = set()
-        self._met: dict[Hashable, tuple[int, Any]] = {}
+        self._met = {} if met is None else met
 
     def enter(self, key: Hashable, part: Any) -> bool:
         """`key` is made of ids. `part` is kept alive, so that they are not used again."""
@@ -158,7 +158,7 @@ class Visits:
             if self._once:
                 return False
         else:
-            self._met[key] = (len(self._met), part)
+            self._met[key] = part
         self._inside.add(key)
         return True
 
@@ -167,7 +167,7 @@ class Visits:
 
     def number(self, key: Hashable) -> int:
         """How many parts were met before this one."""
-        return self._met[key][0]
+        return list(self._met).index(key)
 
 
 def plain(value: Any) -> Any:

@@ -131,11 +131,15 @@ def is_opaque(leaf: Any) -> bool:
     return open_level(leaf).body is leaf and items_of(leaf) is None
 
 
-def contents(value: Any) -> Iterator[Any]:
-    """Every scalar, array and opaque object inside a value, with a shared part counted once."""
-    for _, leaf in _leaves(value, Visits(once=True)):
+def contents(value: Any, seen: dict[int, Any] | None = None) -> Iterator[Any]:
+    """Every scalar, array and opaque object inside a value, with a shared part counted once.
+
+    `seen` is filled with the parts that were opened, by id. Those already in it are skipped.
+    """
+    seen = {} if seen is None else seen
+    for _, leaf in _leaves(value, Visits(once=True, met=seen)):
         if isinstance(leaf, set | frozenset):
-            yield from contents(list(leaf))
+            yield from contents(list(leaf), seen)
         else:
             yield leaf
 

@@ -161,6 +161,8 @@ def test_a_shared_part_has_every_path_but_counts_once():
     part = [1.0, 2.0]
     assert len(list(leaves([part, part]))) == 4
     assert size([part, part]) == 2
+    seen = {}
+    assert [*contents(part, seen), *contents([part, 3.0], seen)] == [1.0, 2.0, 3.0]
     assert identity([part, part]) == identity([part, list(part)])
 
 
