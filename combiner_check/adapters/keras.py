@@ -17,15 +17,16 @@ from combiner_check.adapters.replicas import Replica, Replicas, loaded
 from combiner_check.adapters.subject import Subject, rerouted
 from combiner_check.errors import UsageError
 from combiner_check.plan.steps import Feature, Step
-from combiner_check.plan.tree import Plan, Route, Schedule
+from combiner_check.plan.tree import USUAL_ROUTE, Plan, Route, Schedule
 from combiner_check.rows.builders import Stack
 from combiner_check.values.walk import is_a
 
-RouteName = Literal["distribute", "merge_state"]
+RouteName = Literal["distribute", "merge_state", "one device"]
 
 # The route of `add` that a replica takes under `tf.distribute`, with rows or without.
 _AS_A_REPLICA = Route(1)
 _MERGE_CALLS = {"distribute": "{out} = combined({all})", "merge_state": "{acc}.merge_state({rest})"}
+_MERGES = (Feature.MERGE, Feature.NEST, Feature.DOUBLE)
 # How many of the last batches are tried, to tell a maximum from a sum. One of a few will have
 # rows that pass the maximum's starting value.
 _RECENT_BATCHES = 8
@@ -36,11 +37,13 @@ def from_keras_metric(
 ) -> Subject:
     """Check a Keras or tf-keras metric.
 
-    `route` names the only way to merge; only tf-keras has "merge_state". `eager` is for a metric
-    that never runs inside `tf.function`, as under `compile(run_eagerly=True)`.
+    `route` names the only way to merge: only tf-keras has "merge_state", and "one device" never
+    merges. `eager` is for a metric that never runs inside `tf.function`.
     """
     if route not in (None, *get_args(RouteName)):
-        raise UsageError(f'route must be "distribute" or "merge_state", not {route!r}.')
+        raise UsageError(
+            f'route must be "distribute", "merge_state" or "one device", not {route!r}.'
+        )
     if hasattr(factory, "update_state") and not isinstance(factory, type):
         name = type(factory).__name__
         raise UsageError(f"This {name} is an instance. Pass the class, or lambda: {name}(...).")
@@ -104,7 +107,7 @@ class _PyMetric(_AnyKeras):
         super().__init__(factory)
         if not overrides(factory(), "merge_state", self.package):
             why = "it has no merge_state of its own"
-            self.capabilities = self.capabilities.without(Feature.MERGE, Feature.NEST, why=why)
+            self.capabilities = self.capabilities.without(*_MERGES, why=why)
             self.notes["merge"] = f"Only batching was checked for {self.name}: {why}."
 
     def merge(self, accumulators: list[Any], way: int) -> Any:
@@ -179,8 +182,12 @@ class _InVariables(_AnyKeras):
             self._choose_merges(metric)
 
     def _choose_merges(self, metric: Any) -> None:
+        if self.route == "one device":
+            self.merges: list[str] = []
+            self.capabilities = self.capabilities.without(*_MERGES, why="it runs on one device")
+            return
         aggregations = set(map(aggregation, metric.variables))
-        self.merges: list[str] = [self.route or "distribute"]
+        self.merges = [self.route or "distribute"]
         if "none" in aggregations and self.route != "merge_state":
             why = 'a variable has the aggregation "none", which tf.distribute cannot read'
             if self.route or not hasattr(metric, "merge_state"):
@@ -203,22 +210,22 @@ class _InVariables(_AnyKeras):
             )
 
     def _about_a_maximum(self) -> str:
-        cause = (
-            "A maximum or a minimum is right only on one device, since tf.distribute can only add "
-            "up replicas, average them or take the first."
+        route = "one device"
+        if overrides(self.factory(), "merge_state", self.package):
+            route = "merge_state"
+        return (
+            "No aggregation can merge a maximum or a minimum: tf.distribute only adds up replicas, "
+            "averages them or takes the first. If it never runs under tf.distribute, write "
+            f'from_keras_metric({self.name}, route="{route}").'
         )
-        if self.package == "tf_keras":
-            call = f'from_keras_metric({self.name}, route="merge_state")'
-            return f"{cause} To check a merge_state of its own instead, write {call}."
-        call = f'from_object({self.name}, add_batch="update_state", merge=None, extract="result")'
-        return f"{cause} To check it there, write {call}."
 
     def routed(self, plan: Schedule, random: Random) -> Schedule:
-        """Under tf.distribute alone, every replica is updated at every step."""
+        """Only tf.distribute makes batches with no rows, and it never leaves a replica out."""
         plan = super().routed(plan, random)
-        if "merge_state" in self.merges:
+        if len(self.merges) > 1:
             return plan
-        return rerouted(plan, _AS_A_REPLICA, Plan.is_empty_shard)
+        way = _AS_A_REPLICA if "distribute" in self.merges else USUAL_ROUTE
+        return rerouted(plan, way, Plan.is_empty_shard)
 
     def start(self) -> Any:
         return self.replicas.new()

@@ -21,7 +21,7 @@ from engines import (
 )
 from hypothesis import strategies as st
 
-from combiner_check import Contract, UsageError, batches, from_object
+from combiner_check import Contract, UsageError, batches
 from combiner_check.adapters.keras import from_keras_metric
 from combiner_check.strategies import label_pairs, score_pairs, vectors
 
@@ -239,13 +239,11 @@ def test_no_batch_is_empty_if_the_contract_says_so():
 
 
 def test_a_maximum_is_told_why_it_cannot_merge():
-    said = r"maximum or a minimum is right only on one device.*from_object\(MaxWithNoAggregation"
-    with pytest.raises(UsageError, match=said):
+    with pytest.raises(UsageError, match="No aggregation can merge a maximum") as raised:
         run(MaxWithNoAggregation)
-    call = remarks_after(Max)[1].rpartition("write ")[2].rstrip(".")
-    assert_passes(eval(call, {"from_object": from_object, "Max": Max}), ["sharding"], examples=10)
-    assert 'from_keras_metric(TfMax, route="merge_state")' in remarks_after(TfMax)[1]
-    assert_passes(from_keras_metric(TfMax, route="merge_state"), ["sharding", "associativity"])
+    for said in (str(raised.value), remarks_after(Max)[1], remarks_after(TfMax)[1]):
+        assert_passes(eval(said.rpartition("write ")[2].rstrip(".")), LOCAL, examples=20)
+    assert 'route="merge_state"' in said
 
 
 @pytest.mark.parametrize(("correct", "law"), [(TfScaled, "sharding"), (TfBuiltLate, "empty")])
