@@ -102,6 +102,7 @@ def as_reference(reference: Any) -> tuple[Callable[[list[Any]], Any] | None, Sub
     if reference is None:
         return None, None
     engine = isinstance(reference, Subject) or is_a(reference, "apache_beam", "CombineFn")
+    engine = engine or is_a(reference, "dask.dataframe", "Aggregation")
     metric = isinstance(reference, type) and any(
         hasattr(reference, name) for name in ("update_state", "merge_state", "merge_accumulators")
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +13,7 @@ from combiner_check.adapters.subject import PICKLE_CALLS, Subject
 from combiner_check.errors import UsageError, summary
 from combiner_check.plan.steps import Feature
 from combiner_check.rows.builders import Builder, as_builder, as_list
+from combiner_check.rows.tables import Record
 from combiner_check.values.text import brief, printable
 
 _CONFIG = {
@@ -117,8 +119,7 @@ class _Rollup(Subject):
         self.order = "ALL"
 
     def default_batch(self, rows: Sequence[Any]) -> Builder:
-        # Only a row of a pandas frame has a label.
-        builder = as_builder(with_nulls) if hasattr(rows[0], "label") else as_list
+        builder = as_builder(with_nulls) if isinstance(rows[0], Record) else as_list
         self.schema = _schema(builder(rows))
         return builder
 
@@ -184,8 +185,10 @@ class _Rollup(Subject):
         table = result.order(_exact_columns_first([result])).to_arrow_table()
         for place, field in enumerate(table.schema):
             if _holds_floats(result.types[place]):
-                column = pa.array([row[field.name] for row in state], field.type)
-                table = table.set_column(place, field, column)
+                # Arrow cannot build a struct that also holds a HUGEINT, so that stays as it is.
+                with contextlib.suppress(pa.ArrowNotImplementedError):
+                    column = pa.array([row[field.name] for row in state], field.type)
+                    table = table.set_column(place, field, column)
         return table
 
     def script_setup(self, source: Callable[[Any], str]) -> list[str]:

@@ -163,6 +163,12 @@ def test_a_frame_of_two_columns_is_rows():
     assert not audit(COUNT_OF_COUNTS, data=frame, laws=["sharding"], settings=FEW).ok
 
 
+def test_an_aggregation_can_be_the_reference():
+    options = {"rows": ROWS, "laws": ["reference"], "settings": FEW}
+    assert audit(COUNT, reference=dd.Aggregation("size", lambda s: s.size(), add_up), **options).ok
+    assert not audit(COUNT, reference=MAX, **options).ok
+
+
 def test_wrong_use():
     with pytest.raises(UsageError, match=r"is \(key, value\)"):
         audit(MEAN, rows=floats())

@@ -7,6 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import torch
+from clu import metrics as clu
+from flax import nnx
 from hypothesis import settings
 from hypothesis import strategies as st
 from ignite.engine import Engine
@@ -313,6 +315,50 @@ def test_our_plans_make_the_calls_of_an_ignite_engine():
     theirs = successions()
     assert audit(ignite_metric(Spy), **PAIRS, laws=["sharding", "isolation", "reset"]).ok
     assert {("compute", "update"), ("compute", "reset")} <= theirs <= successions()
+
+
+class AverageOfBatches(nnx.metrics.Average):
+    def update(self, values):
+        super().update(values=values.mean())
+
+
+class NnxAverage(nnx.metrics.Average):
+    """The twin, under a name that a script can import from here."""
+
+
+class LatestAverage(clu.Average):
+    def merge(self, other):
+        return other
+
+
+class CluAverage(clu.Average):
+    """The twin, under a name that a script can import from here."""
+
+
+# JAX compiles each operation anew for each length of batch, so the data sets stay short.
+IN_JAX = {"data": [1.0, 2.0, 6.0, 11.0], "batch": stack(to="jax")}
+JAX_LAWS = ["sharding", "serialization"]
+
+
+def test_a_flax_metric():
+    def subject(kind):
+        update = lambda metric, batch: metric.update(values=batch)  # noqa: E731
+        return from_object(kind, add_batch=update, extract="compute", reset="reset")
+
+    report = audit(subject(nnx.metrics.Average), laws=[*JAX_LAWS, "reset"], settings=FEW, **IN_JAX)
+    assert passed(report) == {*JAX_LAWS, "reset"}
+    faulty = subject(AverageOfBatches)
+    assert_reproduced(faulty, "sharding", "AverageOfBatches", "NnxAverage", **IN_JAX)
+
+
+def test_a_clu_metric():
+    def subject(kind):
+        update = lambda metric, batch: metric.merge(metric.from_model_output(batch))  # noqa: E731
+        return from_object(kind.empty, add_batch=update, extract="compute")
+
+    report = audit(subject(clu.Average), laws=[*JAX_LAWS, "empty"], settings=FEW, **IN_JAX)
+    assert passed(report) == {*JAX_LAWS, "empty"}
+    assert_reproduced(subject(LatestAverage), "sharding", "LatestAverage", "CluAverage", **IN_JAX)
 
 
 RETRACTING = {

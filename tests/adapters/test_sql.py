@@ -178,6 +178,14 @@ def test_the_judge_can_read_and_edit_a_partial_result():
     assert subject.state(subject.with_state(merged, state)) == state
 
 
+def test_a_state_that_arrow_cannot_build_stays_as_it_is():
+    subject = from_sql(
+        partial="SELECT {'n': sum(1), 's': sum(x)} FROM shard", merge="FROM partials"
+    )
+    partial = subject.compute([{"x": 1.0}], 0)
+    assert subject.with_state(partial, subject.state(partial)) == partial
+
+
 @pytest.mark.parametrize(
     ("queries", "said"),
     [
