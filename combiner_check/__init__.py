@@ -19,13 +19,15 @@ if TYPE_CHECKING:
     from .errors import UsageError
     from .frontends.check import audit, check
     from .frontends.parametrize import parametrize_laws
+    from .frontends.property import as_property
     from .frontends.testcase import CombinerTestCase
     from .plan.tree import Plan
-    from .report.records import Failure, LawViolation, Report, Verdict
+    from .report.records import CombinerWarning, Failure, LawViolation, Report, Verdict
 
 __all__ = [
     "ArrayLike",
     "CombinerTestCase",
+    "CombinerWarning",
     "Contract",
     "Failure",
     "LawViolation",
@@ -33,6 +35,7 @@ __all__ = [
     "Report",
     "UsageError",
     "Verdict",
+    "as_property",
     "audit",
     "batches",
     "check",
@@ -59,6 +62,7 @@ _HOMES = (
     "frontends.check",
     "frontends.testcase",
     "frontends.parametrize",
+    "frontends.property",
 )
 
 if not TYPE_CHECKING:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import difflib
 import os
+from collections.abc import Collection, Iterable
+from typing import Any
 
 HOME = os.path.dirname(os.path.abspath(__file__)) + os.sep
 """The folder of this package."""
@@ -18,6 +21,14 @@ class LeftOut(Exception):
 
 class Unsupported(Exception):
     """The combiner cannot take a step at all, so the law that needs it is skipped."""
+
+
+def refuse_unknown(noun: str, given: Iterable[Any], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            near = difflib.get_close_matches(str(name), known, 1)
+            advice = f"Did you mean {near[0]!r}?" if near else f"Choose from: {', '.join(known)}."
+            raise UsageError(f"There is no {noun} {name!r}. {advice}")
 
 
 def without_our_frames(error: BaseException) -> BaseException:

@@ -15,9 +15,12 @@ from .rows import (
     weighted,
     weights,
 )
-from .work import merge_trees, orderings, plans, run_plan, shardings
+from .running import run_plan
+from .work import arrangements, cases, merge_trees, orderings, plans, shardings
 
 __all__ = [
+    "arrangements",
+    "cases",
     "floats",
     "floats16",
     "floats32",

@@ -3,99 +3,118 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from random import Random
-from typing import Any, TypeVar
+from functools import cache
+from typing import TypeVar
 
 from hypothesis import strategies as st
 
-from combiner_check.adapters import as_subject
-from combiner_check.errors import LeftOut, UsageError
-from combiner_check.execute.interpreter import DataSet, Machine, Run
-from combiner_check.plan import shapes as arrange
+from combiner_check.errors import UsageError, refuse_unknown
+from combiner_check.plan import shapes
+from combiner_check.plan.shapes import Arrangement, Below
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Plan, compute
-from combiner_check.rows.builders import as_builder
-from combiner_check.search.options import refuse_unknown
 
 T = TypeVar("T")
 
-
-def _arranged(build: Callable[[Random], T]) -> st.SearchStrategy[T]:
-    @st.composite
-    def arranged(draw: st.DrawFn) -> T:
-        return build(_Drawn(draw))
-
-    return arranged()
+# How many rows a case has: mostly few, as most faults need only two or three.
+_SIZES = (1, 2, 2, 3, 3, 3, 4, 4, 5, 5, 6, 6, 7, 8, 10, 16)
+_MOST_EMPTY_SHARDS = 2
+_PASSING_STEPS = (Step.SHIP, Step.RESTORE, Step.READ)
 
 
-class _Drawn(Random):
-    """A generator whose every number Hypothesis draws, and so can shrink."""
-
-    def __new__(cls, draw: Any) -> _Drawn:
-        return super().__new__(cls)
-
-    def __init__(self, draw: Any) -> None:
-        self.draw = draw
-
-    def random(self) -> float:
-        return int(self.draw(st.integers(0, 119))) / 120
+@cache
+def _numbers_below(limit: int) -> st.SearchStrategy[int]:
+    return st.integers(0, limit - 1)
 
 
-def _cut(rows: Sequence[T], random: Random, empty: bool) -> list[list[T]]:
-    shards = arrange.sharding(list(rows), random, most=len(rows))
-    if empty:
-        shards = arrange.with_empties(shards, arrange.below(3, random), random)
-    return [list(shard) for shard in shards]
+@st.composite
+def _arranged(draw: st.DrawFn, build: Callable[[Below], T]) -> T:
+    return build(lambda limit: draw(_numbers_below(limit)) if limit > 1 else 0)
 
 
-def shardings(rows: Sequence[T], *, empty: bool = False) -> st.SearchStrategy[list[list[T]]]:
-    """The rows cut into shards, in order. With `empty`, some shards may have no rows."""
-    return _arranged(lambda random: _cut(rows, random, empty))
+def shardings(
+    rows: Sequence[T], *, empty: bool = False, min_shards: int = 1, max_shards: int | None = None
+) -> st.SearchStrategy[list[list[T]]]:
+    """The rows cut into shards, in order. With `empty`, further shards may have no rows."""
 
-
-def orderings(items: Sequence[T]) -> st.SearchStrategy[list[T]]:
-    """The items, which may be rows or shards, in any order."""
-    return _arranged(lambda random: arrange.ordering(items, random))
-
-
-def merge_trees(shards: Sequence[Sequence[Any]]) -> st.SearchStrategy[Plan]:
-    """Any tree of merges over these shards, in order. It shrinks to one flat merge."""
-    if not shards:
-        raise UsageError("merge_trees needs at least one shard.")
-    leaves = [compute(tuple(shard)) for shard in shards]
-    return _arranged(lambda random: arrange.merge_tree(leaves, random))
-
-
-def plans(
-    rows: Sequence[Any], *, ordered: bool = False, empty: bool = False, steps: Sequence[str] = ()
-) -> st.SearchStrategy[Plan]:
-    """Any plan over the rows. `steps` may name "ship", "restore" and "read"."""
-    refuse_unknown("step", steps, ("ship", "restore", "read"))
-
-    def build(random: Random) -> Plan:
-        moved = rows if ordered else arrange.ordering(rows, random)
-        return arrange.mixed_plan(
-            list(map(tuple, _cut(moved, random, empty))), random, list(map(Step, steps))
-        )
+    def build(below: Below) -> list[list[T]]:
+        shards = shapes.sharding(list(rows), below, min_shards, max_shards or len(rows))
+        empties = below(_MOST_EMPTY_SHARDS + 1) if empty else 0
+        return list(map(list, shapes.with_empties(shards, empties, below)))
 
     return _arranged(build)
 
 
-def run_plan(combiner: Any, plan: Plan, *, batch: Callable[[list[Any]], Any] | None = None) -> Any:
-    """The answer that a plan gives: one drawn here, or a failure's `plan` or `baseline`."""
-    rows: list[Any] = []
+def orderings(items: Sequence[T]) -> st.SearchStrategy[list[T]]:
+    """The items, which may be rows or shards, in any order."""
+    return _arranged(lambda below: shapes.ordering(items, below))
 
-    def position(row: Any) -> int:
-        rows.append(row)
-        return len(rows) - 1
 
-    plan = plan.map_rows(position)
-    subject = as_subject(combiner)
-    builder = as_builder(batch or list) if batch or not rows else subject.default_batch(rows)
-    subject.setup()
-    try:
-        return Run(DataSet(Machine(subject, builder), rows)).answer(plan)
-    except LeftOut as error:
-        raise error.__cause__ or error from None
-    finally:
-        subject.teardown()
+def merge_trees(shards: Sequence[Sequence[T]]) -> st.SearchStrategy[Plan[T]]:
+    """Any tree of merges over these shards, in order. It shrinks to one flat merge."""
+    if not shards:
+        raise UsageError("merge_trees needs at least one shard.")
+    leaves = [compute(tuple(shard)) for shard in shards]
+    return _arranged(lambda below: shapes.merge_tree(leaves, below))
+
+
+@st.composite
+def _plans(
+    draw: st.DrawFn, rows: Sequence[T], ordered: bool, empty: bool, steps: list[Step]
+) -> Plan[T]:
+    moved = rows if ordered else draw(orderings(rows))
+    shards = list(map(tuple, draw(shardings(moved, empty=empty))))
+    return draw(_arranged(lambda below: shapes.mixed_plan(shards, below, steps)))
+
+
+def plans(
+    rows: Sequence[T], *, ordered: bool = False, empty: bool = False, steps: Sequence[str] = ()
+) -> st.SearchStrategy[Plan[T]]:
+    """Any plan over the rows. `steps` may name "ship", "restore" and "read"."""
+    refuse_unknown("step", steps, [step.value for step in _PASSING_STEPS])
+    return _plans(rows, ordered, empty, list(map(Step, steps)))
+
+
+@cache
+def _trees_over(count: int) -> st.SearchStrategy[Plan[int]]:
+    return merge_trees([[place] for place in range(count)])
+
+
+@cache
+def arrangements(count: int, min_shards: int = 2) -> st.SearchStrategy[Arrangement]:
+    """A sharding, an order and a merge tree for this many rows."""
+    most = max(min_shards, shapes.MOST_SHARDS)
+    cuts = shardings(range(count), min_shards=min_shards, max_shards=most)
+    orders, tapes = orderings(range(count)), _numbers_below(2**32)
+
+    @st.composite
+    def arrangement(draw: st.DrawFn) -> Arrangement:
+        shards: list[Sequence[int]] = list(map(tuple, draw(cuts)))
+        tree = draw(_trees_over(len(shards))).rewrite(
+            lambda node: compute(shards[node.rows[0]]) if node.rows else node
+        )
+        return Arrangement(shards, draw(orders), tree, draw(tapes))
+
+    return arrangement()
+
+
+@st.composite
+def cases(
+    draw: st.DrawFn,
+    rows: st.SearchStrategy[T],
+    *,
+    unique: Callable[[list[T]], Sequence[T]] | None = None,
+    min_batch: int = 1,
+) -> tuple[list[T], Arrangement]:
+    """Some rows, and an arrangement of them in blocks of `min_batch`. This is what a check draws.
+
+    Rows are now and then repeated, to make ties. `unique` may then thin them out.
+    """
+    count = _SIZES[draw(_numbers_below(len(_SIZES)))] * min_batch
+    repeats = draw(_numbers_below(count)) if draw(_numbers_below(4)) == 3 else 0
+    drawn = [draw(rows) for _ in range(count - repeats)]
+    for _ in range(repeats):
+        row = drawn[draw(_numbers_below(len(drawn)))]
+        drawn.insert(draw(_numbers_below(len(drawn) + 1)), row)
+    drawn = list(unique(drawn)) if unique else drawn
+    return drawn, draw(arrangements(max(1, len(drawn) // min_batch)))

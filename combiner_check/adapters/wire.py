@@ -6,6 +6,7 @@ import io
 import os
 import pickle
 import sys
+import threading
 from types import FunctionType
 from typing import Any
 from weakref import WeakValueDictionary
@@ -17,6 +18,7 @@ from combiner_check.errors import HOME, Unsupported
 # Classes that pickle cannot find by name go by token. Sending them back by value would work too,
 # but loading that replaces the methods of the user's own class with copies.
 _CLASSES: WeakValueDictionary[str, type] = WeakValueDictionary()
+_LOCKS = {type(make()): make for make in (threading.Lock, threading.RLock, threading.local)}
 
 
 def _token(value: object) -> str | None:
@@ -61,6 +63,8 @@ class _ByValue(cloudpickle.Pickler):  # type: ignore[misc]
         self.files: dict[str, str] = {}
 
     def reducer_override(self, value: object) -> Any:
+        if type(value) in _LOCKS:  # no lock is held across processes, so a new one will do
+            return _LOCKS[type(value)], ()
         if token := _token(value):
             self.classes[token] = value
         if isinstance(value, type | FunctionType) and value.__module__ != "__main__":

@@ -1,35 +1,56 @@
-"""One comparison for everything that a combiner may answer.
+"""Which differences between two values matter.
 
-It opens lists, tuples, sets, mappings, dataclasses, arrays, pandas objects and tensors, names
-the path of the first difference, never truncates to the shorter side and never broadcasts.
+A comparison names the path of each, never truncates to the shorter side and never broadcasts.
 """
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from combiner_check.answers.difference import Gap, Walk, as_number, is_time, unequal
+from combiner_check.answers.difference import Gap, Walk, unequal
+from combiner_check.answers.floats import EXACT, TIME, float_type, magnitude, offset
 from combiner_check.errors import UsageError
 from combiner_check.values.walk import contents
 
-_DOUBLE = sys.float_info.epsilon
-_MICROSECOND = 1e-6
-# Between a float's 16 digits and a Decimal's 28, since a wire format may reorder a sum.
-_DECIMAL = 1e-22
+Allowance = Callable[[Gap], Any]
+"""How far apart the two numbers of a gap may be, element by element."""
+
+# Outside a check nothing is known of the arithmetic, so allow for a short sum.
+_ROUNDINGS = 16
+
+
+class Difference(NamedTuple):
+    """A gap that matters."""
+
+    gap: Gap
+    # For arrays, the mask of the elements that are too far apart.
+    where: Any = True
+    # Whether the user's own rule found it, so that no evidence of rounding may overrule it.
+    final: bool = False
+
+    def first(self) -> Gap:
+        return self.gap if self.gap.kind == "structure" else self.gap.first(self.where)
+
+
+def few_roundings(gap: Gap) -> Any:
+    """The allowance of the narrower side's own type. An integer or a time gets none."""
+    kinds = float_type(gap.actual), float_type(gap.expected)
+    if EXACT in kinds or TIME in kinds:
+        return 0.0
+    return _ROUNDINGS * max(kinds).eps * magnitude(gap.actual, gap.expected) + max(kinds).floor
 
 
 @dataclass(frozen=True)
 class Comparison(Walk):
     """A rule for `compare=`. Call it with two values to learn whether they agree.
 
-    Floats agree within `atol` plus `rtol` of the larger. With neither, they agree within
-    rounding. Integers, text and booleans are exact. `fraction` of the elements may differ.
+    Floats, Decimals and times agree within `atol` plus `rtol` of the larger. With neither, they
+    agree within rounding. Integers, text and booleans are exact. `fraction` of the elements may
+    differ.
     """
 
     rtol: float | None = None
@@ -44,76 +65,41 @@ class Comparison(Walk):
                 raise UsageError(f"{name} must be a number from 0 to {most}, not {value!r}.")
 
     def __call__(self, actual: Any, expected: Any) -> bool:
-        return not self.excess(actual, expected)
+        return not self.differences(actual, expected)
 
     @property
-    def measures_rounding(self) -> bool:
-        return self.rtol is None and self.atol is None
+    def has_tolerance(self) -> bool:
+        return self.rtol is not None or self.atol is not None
 
-    def excess(
-        self, actual: Any, expected: Any, path: str = "", rounding: Rounding | None = None
-    ) -> list[tuple[Gap, Any]]:
-        """The gaps that this rule does not allow, each with the mask of its wrong elements."""
-        found = list(self._beyond(self.gaps(actual, expected, path), rounding))
-        if found and self.fraction and all(gap.kind != "structure" for gap, _ in found):
-            wrong = sum(np.count_nonzero(where) for _, where in found)
+    def differences(
+        self, actual: Any, expected: Any, path: str = "", allowance: Allowance = few_roundings
+    ) -> list[Difference]:
+        """`allowance` says what counts as rounding, where this rule has no tolerance of its own."""
+        gaps = self.gaps(actual, expected, path)
+        found = list(self._beyond(gaps, self._tolerance if self.has_tolerance else allowance))
+        if found and self.fraction and all(each.gap.kind != "structure" for each in found):
+            wrong = sum(np.count_nonzero(each.where) for each in found)
             elements = sum(getattr(part, "size", 1) for part in contents(expected))
             if wrong <= self.fraction * elements:
                 return []
         return found
 
-    def _beyond(self, gaps: Iterator[Gap], rounding: Rounding | None) -> Iterator[tuple[Gap, Any]]:
+    def _beyond(self, gaps: Iterator[Gap], allowance: Allowance) -> Iterator[Difference]:
         for gap in gaps:
+            where: Any = True
             if gap.kind == "float":
-                where = gap.distance() > self._allowance(gap, rounding)
-                if where is True or (where is not False and where.any()):
-                    yield gap, where
+                allowed = allowance(gap)
+                if isinstance(gap.actual, np.ndarray):
+                    where = abs(offset(gap.actual, gap.expected)) > allowed
+                elif allowed:
+                    where = bool(abs(offset(gap.actual, gap.expected)) > allowed)
             elif gap.kind == "value" and isinstance(gap.actual, np.ndarray):
-                yield gap, unequal(gap.actual, gap.expected)
-            else:
-                yield gap, True
+                where = unequal(gap.actual, gap.expected)
+            if where is True or (where is not False and where.any()):
+                yield Difference(gap, where, self.has_tolerance)
 
-    def _allowance(self, gap: Gap, rounding: Rounding | None) -> Any:
-        a, b = abs(as_number(gap.actual)), abs(as_number(gap.expected))
-        if isinstance(a, np.ndarray):
-            larger = np.maximum(a, b)
-            larger[~np.isfinite(larger)] = 0.0
-        else:
-            larger = max(a, b) if a < np.inf and b < np.inf else 0.0
-        if not self.measures_rounding:
-            # A distance can round to 0 (a huge integer, a Decimal) where the values differ.
-            exactly = not self.rtol and not self.atol and not isinstance(gap.actual, np.ndarray)
-            return -1.0 if exactly else (self.atol or 0) + (self.rtol or 0) * larger
-        eps, floor = max(_resolution(gap.actual), _resolution(gap.expected))
-        rounding = rounding or Rounding(eps, 16, floor)
-        if is_time(gap.actual):
-            if rounding.same_digits:
-                return _MICROSECOND / 3 + _DOUBLE * larger
-            return rounding.steps * (_MICROSECOND + _DOUBLE * larger)
-        if rounding.same_digits and type(gap.actual) is type(gap.expected) is Decimal:
-            return _DECIMAL * larger
-        relative = rounding.steps * rounding.eps + 2 * eps
-        return relative * larger + 4 * max(floor, rounding.floor)
-
-
-def _resolution(value: Any) -> tuple[float, float]:
-    """The relative and the absolute step of a value's own float type."""
-    dtype = getattr(value, "dtype", None)
-    if dtype is None or dtype.kind not in "fc" or dtype == np.float64:
-        return _DOUBLE, sys.float_info.min
-    kind = np.finfo(dtype)
-    return max(float(kind.eps), _DOUBLE), float(kind.tiny)
-
-
-class Rounding(NamedTuple):
-    """How much rounding two answers may hold: `steps` errors of size `eps`, above `floor`."""
-
-    eps: float
-    steps: float
-    floor: float
-    # Whether both come from the same arithmetic, none of it in floats. Then a Decimal or a time
-    # that has lost its last digits has been through a float that it did not need.
-    same_digits: bool = False
+    def _tolerance(self, gap: Gap) -> Any:
+        return (self.atol or 0) + (self.rtol or 0) * magnitude(gap.actual, gap.expected)
 
 
 def close(
@@ -142,9 +128,9 @@ unordered = close(ignore_order=True)
 
 def difference(actual: Any, expected: Any, **options: Any) -> str | None:
     """The first difference, with its path, or None. The options are those of `close`."""
-    for gap, where in close(**options).excess(actual, expected):
-        return str(gap if gap.kind == "structure" else gap.first(where))
-    return None
+    return next(
+        (str(each.first()) for each in close(**options).differences(actual, expected)), None
+    )
 
 
 def assert_same(actual: Any, expected: Any, msg: str | None = None, **options: Any) -> None:

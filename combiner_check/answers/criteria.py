@@ -3,91 +3,97 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from combiner_check.answers.comparison import Comparison, Rounding, close
+from combiner_check.answers.comparison import Allowance, Comparison, Difference, close
 from combiner_check.answers.difference import Gap
 from combiner_check.errors import UsageError, summary
 from combiner_check.values.text import brief
-from combiner_check.values.walk import attributes, is_named_tuple, plain, snapshot
+from combiner_check.values.walk import Path, attributes, is_named_tuple, plain, snapshot
 
-Excess = list[tuple[Gap, Any]]
 _DEFAULT = close()
 
 
-class Standard:
+class Part(NamedTuple):
+    """A whole answer or one field of it, with the rule that judges it."""
+
+    # The Python that gets it from the answer, such as "['mean']", and the same as keys.
+    path: str
+    keys: Path
+    rule: Any
+
+    def of(self, answer: Any) -> Any:
+        return fields_of(answer)[self.keys[0]][1] if self.keys else answer
+
+
+class Criteria:
     def __init__(self, compare: Any = None, valid: Any = None) -> None:
         self.compare, self.valid = compare, valid
         self.named = [key for rule in (compare, valid) if isinstance(rule, Mapping) for key in rule]
+        # Whether `valid` judges the whole answer, so that no two answers need be the same.
+        self.only_valid = callable(valid) and compare is None
+        self._whole = [Part("", (), _DEFAULT if self.named else compare or _DEFAULT)]
 
-    def rules(self, output: Any, strictly: bool = False) -> Iterator[tuple[str, Any, Any]]:
-        """The path, value and rule of each part to compare. What `valid` judges is left out,
-        unless `strictly`."""
-        by_field = isinstance(self.compare, Mapping)
-        if callable(self.valid) and self.compare is None and not strictly:
+    def parts(self, answer: Any, with_valid: bool = False) -> Iterator[Part]:
+        """The parts to compare. Those that `valid` judges are left out, unless `with_valid`."""
+        if self.only_valid and not with_valid:
             return
         if not self.named:
-            yield "", output, self.compare or _DEFAULT
+            yield from self._whole
             return
-        for key, (path, value) in fields_of(output).items():
+        by_field = isinstance(self.compare, Mapping)
+        for key, (path, _) in fields_of(answer).items():
             if by_field and key in self.compare:
-                yield path, value, self.compare[key]
-            elif strictly or not (callable(self.valid) or key in (self.valid or ())):
-                yield path, value, _DEFAULT if by_field else self.compare or _DEFAULT
+                yield Part(path, (key,), self.compare[key])
+            elif with_valid or not (callable(self.valid) or key in (self.valid or ())):
+                yield Part(path, (key,), _DEFAULT if by_field else self.compare or _DEFAULT)
 
-    def excess(
-        self, actual: Any, expected: Any, rounding: Rounding | None, strictly: bool = False
-    ) -> Excess:
-        found: Excess = []
-        for path, ours, theirs, rule in self._pairs(actual, expected, strictly):
-            if isinstance(rule, Comparison):
-                beyond = rule.excess(ours, theirs, path, rounding)
-                # A tolerance that the user chose is final.
-                final = not rule.measures_rounding
-                found += [(gap._replace(kind="custom") if final else gap, w) for gap, w in beyond]
-            elif not _ask("compare", rule, (ours, theirs), (theirs, theirs)):
-                found.append((Gap(path, "custom", ours, theirs), True))
+    def differences(
+        self, actual: Any, expected: Any, allowance: Allowance, with_valid: bool = False
+    ) -> list[Difference]:
+        found: list[Difference] = []
+        for part in self._shared_parts(actual, expected, with_valid):
+            found += _differences(part, part.of(actual), part.of(expected), allowance)
         return found
 
     def gaps(self, actual: Any, expected: Any) -> list[Gap]:
-        """Every difference, however small."""
-        pairs = self._pairs(actual, expected, strictly=True)
+        """Every gap, however small, and whatever the user's rules would allow."""
         return [
-            gap
-            for path, ours, theirs, rule in pairs
-            for gap in (rule if isinstance(rule, Comparison) else _DEFAULT).gaps(ours, theirs, path)
+            gap._replace(keys=(*part.keys, *gap.keys))
+            for part in self._shared_parts(actual, expected, with_valid=True)
+            for gap in (part.rule if isinstance(part.rule, Comparison) else _DEFAULT).gaps(
+                part.of(actual), part.of(expected), part.path
+            )
         ]
 
-    def _pairs(self, actual: Any, expected: Any, strictly: bool) -> list[tuple[str, Any, Any, Any]]:
-        if not self.named:
-            return [("", actual, expected, rule) for _, _, rule in self.rules(expected, strictly)]
-        ours, theirs = fields_of(actual), fields_of(expected)
-        if ours.keys() != theirs.keys() or not theirs:
-            return [("", actual, expected, _DEFAULT)]
-        keys = {path: key for key, (path, _) in theirs.items()}
-        return [
-            (path, ours[keys[path]][1], value, rule)
-            for path, value, rule in self.rules(expected, strictly)
-        ]
+    def _shared_parts(self, actual: Any, expected: Any, with_valid: bool) -> Iterator[Part]:
+        if self.named and not fields_of(actual).keys() == fields_of(expected).keys() != set():
+            return iter(self._whole)
+        return self.parts(expected, with_valid)
 
-    def miss(self, rows: Sequence[Any], output: Any, trusted: Any) -> tuple[str, Any] | None:
-        """The path and rule of the first part that `valid` rejects. If `valid` raises on the
-        `trusted` answer as well, then it is `valid` that is broken."""
+    def rejected(self, rows: Sequence[Any], answer: Any, trusted: Any) -> Part | None:
+        """The first part that `valid` rejects. If `valid` raises on the `trusted` answer as well,
+        then it is `valid` that is broken."""
         if callable(self.valid):
-            fine = _ask("valid", self.valid, (rows, output), (rows, trusted))
-            return None if fine else ("", self.valid)
-        ours, theirs = fields_of(output), fields_of(trusted)
+            fine = _ask("valid", self.valid, (rows, answer), (rows, trusted))
+            return None if fine else Part("", (), self.valid)
+        ours, theirs = fields_of(answer), fields_of(trusted)
         for key, rule in self.valid.items():
             if key in theirs:
                 path, sure = theirs[key]
                 if key not in ours or not _ask("valid", rule, (rows, ours[key][1]), (rows, sure)):
-                    return path, rule
+                    return Part(path, (key,), rule)
         return None
 
-    def require_fields(self, outputs: Sequence[Any]) -> None:
-        known = dict.fromkeys(key for output in outputs for key in fields_of(output))
+    def knows_an_answer(self, rows: list[Any]) -> bool:
+        """Whether `valid` can tell that these rows have a right answer."""
+        rules = self.valid.values() if isinstance(self.valid, Mapping) else [self.valid]
+        return all(hasattr(rule, "has_answer") and rule.has_answer(rows) for rule in rules)
+
+    def require_fields(self, answers: Sequence[Any]) -> None:
+        known = dict.fromkeys(key for answer in answers for key in fields_of(answer))
         for key in self.named:
             if key not in known:
                 raise UsageError(
@@ -96,9 +102,9 @@ class Standard:
                 )
 
 
-def fields_of(output: Any) -> dict[Any, tuple[str, Any]]:
+def fields_of(answer: Any) -> dict[Any, tuple[str, Any]]:
     """The top-level fields of an answer, each with the Python that gets it."""
-    opened = plain(output)
+    opened = plain(answer)
     if isinstance(opened, dict):
         return {key: (f"[{key!r}]", value) for key, value in opened.items()}
     if isinstance(opened, tuple | list) and not is_named_tuple(opened):
@@ -106,19 +112,41 @@ def fields_of(output: Any) -> dict[Any, tuple[str, Any]]:
     return {name: (f".{name}", value) for name, value in attributes(opened).items()}
 
 
+def _differences(part: Part, actual: Any, expected: Any, allowance: Allowance) -> list[Difference]:
+    if not isinstance(part.rule, Comparison):
+        agree = _ask("compare", part.rule, (actual, expected), (expected, expected))
+        return [] if agree else [Difference(Gap(part.path, "value", actual, expected), final=True)]
+    if not part.keys:
+        return part.rule.differences(actual, expected, "", allowance)
+
+    def from_the_top(gap: Gap) -> Gap:
+        return gap._replace(keys=(*part.keys, *gap.keys))
+
+    found = part.rule.differences(actual, expected, part.path, lambda g: allowance(from_the_top(g)))
+    return [each._replace(gap=from_the_top(each.gap)) for each in found]
+
+
 def _ask(option: str, rule: Any, arguments: tuple[Any, Any], sound: tuple[Any, Any]) -> bool:
+    """A user's rule on copies of `arguments`. It must not raise on `sound`."""
     try:
-        verdict = rule(*map(snapshot, arguments))
+        said = rule(*map(snapshot, arguments))
     except AssertionError:
         return False
     except UsageError:
         raise
-    except Exception:
+    except (Exception, SystemExit):
         try:
             rule(*map(snapshot, sound))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise UsageError(f"{option} raised {summary(error)} on {brief(sound[1])}.") from error
         return False
-    if verdict is None:
-        raise UsageError(f"{option} returned None. It must return True or False.")
-    return bool(np.all(plain(verdict)))
+    if isinstance(said, bool | np.bool_):
+        return bool(said)
+    # An array of booleans, as from np.isclose, must be true throughout.
+    flags = np.asarray(said) if hasattr(said, "__array__") else None
+    if flags is None or flags.dtype != bool:
+        raise UsageError(
+            f"{option} returned {brief(said)}. It must return True or False: "
+            "wrap the result in bool(...) or all(...)."
+        )
+    return bool(flags.all())

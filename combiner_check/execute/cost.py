@@ -11,10 +11,17 @@ from typing import Any, NamedTuple
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.plan.tree import Schedule
 
-LADDER = tuple(2**power + 1 for power in range(1, 13))
+MOST_ROWS = 2**15
 MOST_LINES = 600_000
 MOST_BYTES = 16 * 2**20
-_PROBES = (16, 32, 64)
+# Any combiner can take this many rows. Cost is measured on these, and on a half and a quarter.
+FEW_ROWS = 64
+# Differences under these are noise, and say nothing about growth.
+_NOISE_IN_LINES, _NOISE_IN_BYTES = 200, 16_384
+# When the rows double, linear work doubles, quadratic work is 4 times as much, and cubic work 8.
+_LINEAR, _NOT_LINEAR, _CUBIC = 2, 3, 8
+# A rung of the ladder is one past a power of two, and goes with a few small shards.
+_SPARE = 1.1
 
 
 class Reach(NamedTuple):
@@ -23,26 +30,33 @@ class Reach(NamedTuple):
     why: str = ""
 
 
-def measure(trial: Callable[[int], tuple[DataSet, Schedule]]) -> Reach:
-    """The top rung within budget, from how one plan's cost grows over a few small sizes."""
-    costs = [_cost(*trial(count)) for count in _PROBES]
-    reach = Reach(LADDER[-1], True)
-    budgets = ((MOST_LINES, 200, "lines of Python"), (MOST_BYTES, 16_384, "bytes"))
+def measure(trial: Callable[[int], tuple[DataSet, Schedule]], max_rows: int | None) -> Reach:
+    """The most rows within budget, from how one plan's cost grows over a few small sizes."""
+    if max_rows and max_rows < FEW_ROWS:
+        return Reach(max_rows, True, "the contract allows no more")
+    costs = [_cost(*trial(FEW_ROWS >> halvings)) for halvings in (2, 1, 0)]
+    limits = [(MOST_ROWS, ""), (max_rows or MOST_ROWS + 1, "the contract allows no more")]
+    linear = True
+    budgets = (
+        (MOST_LINES, _NOISE_IN_LINES, "lines of Python"),
+        (MOST_BYTES, _NOISE_IN_BYTES, "bytes"),
+    )
     for (small, middle, large), (most, noise, unit) in zip(
         zip(*costs, strict=True), budgets, strict=True
     ):
-        # Differences leave the fixed cost out. Linear work doubles them; quadratic makes it 4.
+        # Differences leave the fixed cost out.
         step = max(large - middle, 0)
-        growth = min(max(step / max(middle - small, 1), 2), 8) if step > noise else 2
-        cost, rows = float(large), _PROBES[-1]
-        while rows + 1 < LADDER[-1] and cost + step * growth <= most:
+        growth = (
+            min(max(step / max(middle - small, 1), _LINEAR), _CUBIC) if step > noise else _LINEAR
+        )
+        cost, rows = float(large), FEW_ROWS
+        while rows < MOST_ROWS and cost + step * growth <= most:
             step *= growth
             cost, rows = cost + step, rows * 2
-        linear = reach.linear and growth < 3
-        if rows + 1 < reach.rows:
-            reach = Reach(rows + 1, linear, f"more would take over {most:,} {unit} a plan")
-        reach = reach._replace(linear=linear)
-    return reach if reach.linear or reach.why else reach._replace(why="its cost outgrows its rows")
+        linear = linear and growth < _NOT_LINEAR
+        limits.append((int(rows * _SPARE), f"more would take over {most:,} {unit} a plan"))
+    rows, why = min(limits)
+    return Reach(rows, linear, why or ("" if linear else "its cost outgrows its rows"))
 
 
 def _cost(data: DataSet, plan: Schedule) -> tuple[int, int]:

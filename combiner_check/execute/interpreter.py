@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from combiner_check.adapters.subject import Subject
 from combiner_check.errors import LeftOut, Unsupported, UsageError, summary
+from combiner_check.execute.watchdog import NoReturn, watchdog
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import Plan, Schedule
+from combiner_check.plan.tree import Schedule, compute
 from combiner_check.rows.builders import Builder, InTfFunction, Shards
 from combiner_check.values.text import brief
 from combiner_check.values.walk import snapshot
 
 NOTHING: Any = object()
+# What a combiner can end a step with. Ctrl-C is not its doing, and goes through.
+COMBINER_ERRORS = (Exception, SystemExit, NoReturn)
 
 
 @dataclass(frozen=True)
@@ -23,34 +25,38 @@ class Raised:
     """The outcome of a plan in which the combiner raised."""
 
     error: BaseException
-    # Whether the accumulator was made, and only had no answer.
-    in_extract: bool = False
 
     def __repr__(self) -> str:
         return summary(self.error)
 
 
-@dataclass
-class Machine:
+@dataclass(frozen=True)
+class Harness:
     """What plans run on."""
 
     subject: Subject
     builder: Builder
     forms: Sequence[Builder] = ()
+    # The option `reference`: a function of the rows, or else a second combiner.
     reference: Callable[[list[Any]], Any] | None = None
-    second: Machine | None = None
-    # If given, each run works on a new copy of this subject, which earlier runs have not touched.
-    unused: Subject | None = None
+    second: Harness | None = None
     # Takes one step in another process: (node, payloads, batch) -> payload.
     elsewhere: Callable[[Schedule, list[Any], Any], Any] | None = None
+    # If given, each run works on a subject from here, which earlier runs have not touched.
+    unused_subject: Callable[[], Subject] | None = None
+
+
+class UnbuiltBatch(UsageError):
+    """A batch builder raised. That is never the combiner's fault."""
 
 
 class DataSet:
     """Rows, ready for plans that refer to them by position."""
 
-    def __init__(self, machine: Machine, rows: Sequence[Any], known: Any = NOTHING) -> None:
-        self.machine = machine
+    def __init__(self, harness: Harness, rows: Sequence[Any], known: Any = NOTHING) -> None:
+        self.harness = harness
         self.rows = rows
+        # The right answer, if these rows are one of `examples`.
         self.known = known
         self.positions = range(len(rows))
         self._shards: dict[int | None, Shards] = {}
@@ -59,7 +65,7 @@ class DataSet:
     def batch(self, positions: Sequence[int], form: int | None = None) -> Any:
         try:
             if form not in self._shards:
-                builder = self.machine.builder if form is None else self.machine.forms[form]
+                builder = self.harness.builder if form is None else self.harness.forms[form]
                 self._shards[form] = builder.bind(self.rows)
             return self._shards[form](positions)
         except (LeftOut, UsageError):
@@ -79,44 +85,47 @@ class DataSet:
     def whole(self) -> Any:
         """The unsharded outcome, which every law shares."""
         if self._whole is NOTHING:
-            self._whole = self.outcome(Plan(Step.COMPUTE, (), self.positions))
+            self._whole = self.outcome(compute(self.positions))
         return self._whole
 
     def with_rows(self, rows: Sequence[Any]) -> DataSet:
-        return DataSet(self.machine, rows, self.known)
+        return DataSet(self.harness, rows)
 
-
-class UnbuiltBatch(UsageError):
-    """A batch builder raised. That is never the combiner's fault."""
+    def rows_of(self, plan: Schedule) -> list[Any]:
+        """The rows that the plan's answer stands for, in the order of the data set."""
+        return [self.rows[i] for i in sorted(plan.all_rows())]
 
 
 class Run:
     """One replay of a plan from its rows. Nothing is copied, so aliasing shows."""
 
-    def __init__(self, data: DataSet, watch: bool = False) -> None:
+    def __init__(self, data: DataSet) -> None:
         self.data = data
-        unused = data.machine.unused
-        self.subject = copy.deepcopy(unused) if unused else data.machine.subject
-        # Whether to read the held accumulator as it is held, for a before and after.
-        self.watch = watch
-        self.readings: list[Any] = []
+        unused = data.harness.unused_subject
+        self.subject = unused() if unused else data.harness.subject
         self.held = self.lent = NOTHING
-        self.extracting = False
 
     def outcome(self, plan: Schedule) -> Any:
+        return self.attempt(self.answer, plan)
+
+    def attempt(self, work: Callable[[Schedule], Any], plan: Schedule) -> Any:
+        """What the work gives, or `Raised`. Every call into a combiner starts here."""
+        watchdog.running = plan, self.data.rows
         try:
-            return self.answer(plan)
+            return work(plan)
         except (LeftOut, Unsupported, UsageError):
             raise
-        except Exception as error:
-            return Raised(error, self.extracting)
+        except COMBINER_ERRORS as error:
+            return Raised(error)
+        finally:
+            watchdog.running = None
 
     def answer(self, plan: Schedule) -> Any:
         match plan.step:
+            case Step.COMPUTE | Step.MERGE:
+                pass
             case Step.REFERENCE:
-                assert self.data.machine.reference
-                rows = [snapshot(self.data.rows[i]) for i in plan.rows]
-                return snapshot(self.data.machine.reference(rows))
+                return self.reference([snapshot(self.data.rows[i]) for i in plan.rows])
             case Step.EXAMPLE:
                 return self.data.known
             case Step.BATCH:
@@ -125,26 +134,32 @@ class Run:
                 return self.on_second().answer(plan.inputs[0])
             case Step.AWAY if plan.inputs[0].step is Step.READ:
                 return self.away(plan.inputs[0])
-        accumulator = self.accumulator(plan)
-        self.extracting = True
+        return self.finish(self.accumulator(plan))
+
+    def finish(self, accumulator: Any) -> Any:
         return self.read(accumulator) if self.lent is NOTHING else self.lent
 
     def accumulator(self, plan: Schedule) -> Any:
-        if plan.step is Step.AWAY:
+        step = plan.step
+        if step is Step.AWAY:
             return self.subject.deserialize(self.away(plan.inputs[0]), 0)
-        if plan.step is Step.BACK:
+        if step is Step.BACK:
             # If the work itself raises, that is another law's business.
             for work in plan.inputs:
                 self.in_passing(self.accumulator, work)
             return self.held
         inputs = [self.accumulator(child) for child in plan.inputs]
-        if self.subject.skips_empty and plan.is_empty_shard():
+        if step is Step.STREAM:
+            return self.streamed(plan, inputs)
+        if step is not Step.COMPUTE and step is not Step.LEND:
+            return self.step(plan, inputs, None)
+        if self.subject.skips_empty and not plan.rows:
             return inputs[0] if inputs else self.subject.start()
-        takes_batch = plan.step is Step.COMPUTE or plan.step is Step.LEND
-        return self.step(plan, inputs, self.batch(plan.rows) if takes_batch else None)
+        return self.step(plan, inputs, self.batch(plan.rows))
 
     def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
         subject, way = self.subject, plan.way
+        watchdog.steps += 1
         match plan.step:
             case Step.COMPUTE:
                 return subject.add(inputs[0], batch, way) if inputs else subject.compute(batch, way)
@@ -165,15 +180,13 @@ class Run:
                 return self.doubled(inputs[0], way)
             case Step.HOLD:
                 self.held = inputs[0]
-                if self.watch:
-                    self.readings = [self.in_passing(self.read, self.held) for _ in range(2)]
                 return self.held
             case Step.LEND:
                 self.lent = batch
                 return subject.compute(batch, way)
             case Step.FORM:
                 batch = self.batch(plan.rows, way)
-                if isinstance(form := self.data.machine.forms[way], InTfFunction):
+                if isinstance(form := self.data.harness.forms[way], InTfFunction):
                     return subject.compute_inside(form.wrap, batch)
                 return subject.compute(batch, 0)
         raise ValueError(f"No such step: {plan.step!r}")
@@ -183,6 +196,16 @@ class Run:
 
     def read(self, accumulator: Any) -> Any:
         return snapshot(self.subject.extract(accumulator))
+
+    def reference(self, rows: list[Any]) -> Any:
+        assert self.data.harness.reference
+        return snapshot(self.data.harness.reference(rows))
+
+    def streamed(self, plan: Schedule, inputs: list[Any]) -> Any:
+        for start in range(0, len(plan.rows), plan.way):
+            node = compute(plan.rows[start : start + plan.way])
+            inputs = [self.step(node, inputs, self.batch(node.rows))]
+        return inputs[0]
 
     def doubled(self, accumulator: Any, times: int) -> Any:
         for _ in range(times):
@@ -200,8 +223,12 @@ class Run:
         return self.elsewhere(plan._replace(inputs=()), payloads, batch)
 
     def elsewhere(self, plan: Schedule, payloads: list[Any], batch: Any) -> Any:
-        assert self.data.machine.elsewhere
-        return self.data.machine.elsewhere(plan, payloads, batch)
+        assert self.data.harness.elsewhere
+        running, watchdog.running = watchdog.running, None  # the worker has limits of its own
+        try:
+            return self.data.harness.elsewhere(plan, payloads, batch)
+        finally:
+            watchdog.running = running
 
     def visit(self, plan: Schedule, payloads: list[Any], batch: Any) -> Any:
         """The other process's side of `away`."""
@@ -211,8 +238,8 @@ class Run:
         return self.subject.serialize(self.step(plan, inputs, batch), 0)
 
     def on_second(self) -> Run:
-        assert self.data.machine.second
-        return Run(DataSet(self.data.machine.second, self.data.rows))
+        assert self.data.harness.second
+        return Run(DataSet(self.data.harness.second, self.data.rows))
 
     @staticmethod
     def in_passing(call: Callable[[Any], Any], value: Any) -> Any:

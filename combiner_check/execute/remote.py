@@ -9,7 +9,7 @@ from combiner_check.adapters import wire
 from combiner_check.adapters.subject import Subject
 from combiner_check.errors import Unsupported, summary
 from combiner_check.execute import worker
-from combiner_check.execute.interpreter import DataSet, Machine, Run
+from combiner_check.execute.interpreter import DataSet, Harness, Run
 from combiner_check.plan.tree import Schedule
 from combiner_check.rows.builders import as_list
 
@@ -38,12 +38,11 @@ class Remote:
             self.ready = there
         return there.ask(_visit, self.packed, plan, payloads, batch)
 
-
-def warm_up(subject: Subject) -> None:
-    """Have the worker start, and import what the subject needs, without waiting for it."""
-    if not (remote := Remote(subject)).obstacle:
-        with contextlib.suppress(Unsupported):
-            worker.worker().tell(_load, remote.packed)
+    def warm_up(self) -> None:
+        """Have the worker start, and import what the subject needs, without waiting for it."""
+        if not self.obstacle:
+            with contextlib.suppress(Unsupported):
+                worker.worker().tell(_load, self.packed)
 
 
 def _load(packed: tuple[bytes, dict[str, str]]) -> None:
@@ -56,6 +55,6 @@ def _visit(
     subject = worker.load(*packed)
     subject.setup()
     try:
-        return Run(DataSet(Machine(subject, as_list), ())).visit(plan, payloads, batch)
+        return Run(DataSet(Harness(subject, as_list), ())).visit(plan, payloads, batch)
     finally:
         subject.teardown()

@@ -23,8 +23,8 @@ from typing import IO, Any
 
 from combiner_check.adapters import wire
 from combiner_check.errors import HOME, Unsupported, summary
+from combiner_check.execute import watchdog
 
-STEP_SECONDS = 30.0
 LOAD_SECONDS = 120.0
 _INSIDE = "COMBINER_CHECK_WORKER"
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
@@ -78,7 +78,7 @@ class Worker:
 
     def ask(self, function: Callable[..., Any], *args: Any, seconds: float | None = None) -> Any:
         """Call a function there. What it raises is raised here, with its traceback as a note."""
-        seconds = seconds or STEP_SECONDS
+        seconds = seconds or watchdog.STEP_SECONDS
         self.tell(function, *args, answer=True)
         try:
             reply = self.replies.get(timeout=seconds)

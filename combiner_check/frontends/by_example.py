@@ -9,11 +9,11 @@ from typing import Any
 from combiner_check.adapters.native import Native
 from combiner_check.answers.comparison import assert_same
 from combiner_check.errors import UsageError
-from combiner_check.execute.interpreter import DataSet, Machine, Run
+from combiner_check.execute.interpreter import DataSet, Harness, Run
 from combiner_check.plan.shapes import in_turn
 from combiner_check.plan.tree import Schedule, compute, merge
 from combiner_check.rows.builders import default_builder
-from combiner_check.rows.sources import Frames, Table, read_rows
+from combiner_check.rows.sources import builder_for, read_rows
 from combiner_check.values.walk import is_immutable, snapshot
 
 __unittest = True  # hides these frames from unittest's tracebacks
@@ -103,8 +103,8 @@ class ExampleChecks(unittest.TestCase):
 
 def _shards(combiner: Any, data: Any) -> DataSet:
     rows: Sequence[Any] = read_rows(data)
-    builder = Frames(rows.frame.iloc[:0]) if isinstance(rows, Table) else default_builder(rows)
-    return DataSet(Machine(Native(combiner, required=()), builder), rows)
+    builder = builder_for(rows, default_builder(rows))
+    return DataSet(Harness(Native(combiner, required=()), builder), rows)
 
 
 def _of(plan: Schedule, data: DataSet) -> str:

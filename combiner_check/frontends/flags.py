@@ -8,11 +8,10 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from combiner_check.errors import UsageError
+from combiner_check.errors import UsageError, refuse_unknown
 from combiner_check.frontends import loading
 from combiner_check.frontends.shared import chosen_laws
 from combiner_check.laws import LAWS
-from combiner_check.search.options import refuse_unknown
 
 
 class _Parser(argparse.ArgumentParser):

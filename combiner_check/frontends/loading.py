@@ -11,9 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from combiner_check.errors import UsageError, summary
+from combiner_check.errors import UsageError, refuse_unknown, summary
 from combiner_check.execute.worker import import_file
-from combiner_check.search.options import refuse_unknown
 
 # In a folder only these files are imported, since any other may be a script with effects.
 _TEST_FILE = re.compile(r"test.*\.py|.*_test\.py")

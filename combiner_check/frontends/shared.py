@@ -8,13 +8,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from combiner_check.errors import UsageError, from_the_caller
+from combiner_check.errors import UsageError, from_the_caller, refuse_unknown
 from combiner_check.frontends.check import run_laws
 from combiner_check.frontends.conclude import Place, announce, raise_if_broken, raise_if_hollow
 from combiner_check.frontends.terminal import progress_on_a_terminal
 from combiner_check.laws import LAWS
 from combiner_check.report.records import Report, Verdict
-from combiner_check.search.options import refuse_unknown
 from combiner_check.values.text import printable
 
 __unittest = True  # hides these frames from unittest's tracebacks

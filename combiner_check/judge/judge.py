@@ -2,295 +2,238 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise, repeat
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
 
-from combiner_check.answers.comparison import Rounding
-from combiner_check.answers.criteria import Excess, Standard
-from combiner_check.answers.difference import Gap, numbers
+import numpy as np
+
+from combiner_check.answers.comparison import Difference, exact
+from combiner_check.answers.criteria import Criteria, Part
+from combiner_check.answers.difference import Gap
 from combiner_check.answers.validity import Likely, TopK
-from combiner_check.errors import LeftOut, UsageError
+from combiner_check.errors import LeftOut
 from combiner_check.execute.interpreter import DataSet, Raised, Run
-from combiner_check.execute.worker import WorkerLost
-from combiner_check.judge import sequential as odds
-from combiner_check.judge.rounding import Noise, Sides, has_answer
-from combiner_check.plan import relations
+from combiner_check.execute.watchdog import NoReturn
+from combiner_check.judge import known, limits, sequential
+from combiner_check.judge.dispute import Dispute
+from combiner_check.judge.nudge import Domain
+from combiner_check.judge.precision import Precision
+from combiner_check.judge.rounding import Evidence
+from combiner_check.judge.trial import Breach, Outcome, Trial, has_answer
+from combiner_check.plan.relations import UNSHARDED, Compares
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import Schedule, compute, renumbered, used_positions
-from combiner_check.search.pool import Pool
-from combiner_check.values.text import brief
-from combiner_check.values.walk import size
+from combiner_check.plan.tree import Schedule, renumbered, used_positions
+
+# The range of a field is taken from this many rows.
+_ROWS_FOR_A_DOMAIN = 150
+# An extract that is random may give one answer many times running, so it is asked this often.
+_READS_TO_BE_SURE = 200
 
 
-class Focus(NamedTuple):
-    """Judge one number alone: it must be `factor` times the baseline's, within `rtol`."""
+class ReadFirst(Run):
+    """A run that also reads the held accumulator as it is held, for a before and after."""
 
-    path: str
-    factor: int
-    rtol: float
-    why: str
+    def __init__(self, data: DataSet, times: int) -> None:
+        super().__init__(data)
+        self._times = times
+        self.readings: list[Any] = []
 
-
-class Trial(NamedTuple):
-    """A plan, and the function that gives the plan it must agree with."""
-
-    data: DataSet
-    plan: Schedule
-    against: relations.Relation
-    focus: Focus | None = None
-    # Whether any answer will do, so that the plan need only not raise.
-    any_answer: bool = False
-    # Not if the rows are the point, or if a failure would leave state behind that spoils reruns.
-    shrinks: bool = True
-
-
-@dataclass(frozen=True)
-class Breach:
-    trial: Trial
-    baseline: Schedule
-    expected: Any
-    actual: Any
-    gap: Gap | None = None
-    # The path and rule of the part that `valid` rejected, and (misses, tries) on fresh rows.
-    miss: tuple[str, Any] | None = None
-    tally: tuple[int, int] | None = None
-    # Whether `expected` was read from the held accumulator itself, before the work.
-    live: bool = False
-
-    @property
-    def error(self) -> BaseException | None:
-        return self.actual.error if isinstance(self.actual, Raised) else None
-
-    @property
-    def lost_worker(self) -> bool:
-        """Then each rerun would cost a new process, or a whole timeout."""
-        return isinstance(self.error, WorkerLost)
-
-
-_ORACLES = (relations.REFERENCE, relations.EXAMPLE)
-_NO_ROUNDING = Rounding(0.0, 0.0, 0.0)
+    def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
+        if plan.step is Step.HOLD:
+            self.readings = [self.in_passing(self.read, inputs[0]) for _ in range(self._times)]
+        return super().step(plan, inputs, batch)
 
 
 class Judge:
-    def __init__(self, standard: Standard, noise: Noise, pool: Pool, may_read: bool) -> None:
-        self.standard, self.noise, self.pool, self.may_read = standard, noise, pool, may_read
-        self.suspects = 0
+    def __init__(
+        self,
+        criteria: Criteria,
+        probes: Callable[[], Sequence[DataSet]],
+        supply: sequential.RowSupply,
+        may_read: bool,
+    ) -> None:
+        self.criteria, self.precision = criteria, Precision(probes)
         self.notes: list[str] = []
+        self._supply, self._may_read = supply, may_read
+        self.domain = cache(lambda: Domain(supply.distinct(_ROWS_FOR_A_DOMAIN)))
+        self._suspects = 0
 
-    def search(self, trial: Trial) -> Breach | None:
-        """Judge a plan that covers its data set. Raises `LeftOut` if it cannot be judged."""
-        data = trial.data
-        if not trial.against.only_rearranges or self.standard.valid is not None:
-            return self.judge(trial)
-        actual = data.outcome(trial.plan)
-        comparable = not isinstance(actual, Raised) and not isinstance(data.whole, Raised)
-        if comparable and not self._excess(trial, Sides(actual, data.whole)):
-            return None
-        return self.judge(trial, known=(actual,))
-
-    def judge(
-        self, trial: Trial, measure: bool = True, tame: bool = True, known: tuple[Any, ...] = ()
-    ) -> Breach | None:
-        """Without `measure`, any difference past a few ulps counts: quick, for shrinking."""
-        breach = self._run(trial, known)
-        if trial.focus or trial.any_answer:
-            return breach if isinstance(breach.actual, Raised) or _misses_focus(breach) else None
-        plans, sides = Sides(trial.plan, breach.baseline), Sides(breach.actual, breach.expected)
-        excess: Excess = []
-        if not isinstance(breach.actual, Raised):
-            excess = self._excess(trial, sides, strictly=breach.live or self._is_exact(trial))
-            if not excess:
-                return self._validity(breach, measure)
-            gap, where = excess[0]
-            breach = replace(breach, gap=gap if gap.why else gap.first(where))
-        elif not has_answer(breach.expected) and trial.against in _ORACLES:
-            raise LeftOut
-        if not measure or breach.lost_worker or trial.against is relations.UNTOUCHED_BATCH:
-            return breach
-        if excess and not breach.live and self.noise.explains(trial.data, plans, sides, excess):
-            # A random answer moves too, but also when the rows do not.
-            again = map(trial.data.outcome, plans)
-            moved = (self._excess(trial, Sides(*pair)) for pair in zip(again, sides, strict=True))
-            return breach if any(moved) else None
-        if not excess and self.noise.at_edge_of_domain(trial.data, plans, sides):
-            raise LeftOut
-        return None if tame and self._only_at_extremes(breach, excess) else breach
-
-    def _run(self, trial: Trial, known: tuple[Any, ...]) -> Breach:
-        data, plan = trial.data, trial.plan
-        baseline = trial.against.baseline(plan)
-        if self._is_watched(trial):
-            run = Run(data, watch=True)
-            actual = run.outcome(plan)
-            # A read that is itself random, or that drains, gives no "before" to compare with.
-            if run.readings and not self.standard.gaps(*run.readings):
-                return Breach(trial, baseline, run.readings[0], actual, live=True)
-        covers = baseline.step is Step.COMPUTE and not baseline.inputs and not baseline.way
-        covers = covers and len(baseline.rows) == len(data.rows)
-        shared = covers and trial.against.only_rearranges
-        expected = data.whole if shared else data.outcome(baseline)
-        if isinstance(expected, Raised):
-            raise LeftOut
-        if trial.against is relations.VALID:
-            return Breach(trial, baseline, expected, expected)
-        return Breach(trial, baseline, expected, known[0] if known else data.outcome(plan))
-
-    def _is_watched(self, trial: Trial) -> bool:
-        """A loss could hide in an error band, so one accumulator is compared before and after."""
-        valid = self.standard.valid
-        return (
-            trial.against is relations.ARGUMENT_SPARED
-            and trial.plan.step in (Step.BACK, Step.SHIP)
-            and valid is not None
-            and self.may_read
-            and not (isinstance(valid, TopK) and trial.plan.step is Step.SHIP)  # it has no band
-        )
-
-    def _is_exact(self, trial: Trial) -> bool:
-        if trial.against is relations.REFERENCE:
-            return callable(self.standard.valid)
-        return trial.against is relations.EXAMPLE
-
-    def _excess(self, trial: Trial, sides: Sides, strictly: bool = False) -> Excess:
-        if trial.against is relations.UNTOUCHED_BATCH:
-            return [(gap, True) for gap in Standard().gaps(*sides)]
-        same_digits = trial.against is relations.WITHOUT_SHIPS and not self.noise.has_floats
-
-        def beyond(rounding: Rounding) -> Excess:
-            rounding = rounding._replace(same_digits=True) if same_digits else rounding
-            return self.standard.excess(*sides, rounding, strictly)
-
-        # From cheap to dear: most answers are equal, and most of the rest are ulps apart.
-        excess = beyond(_NO_ROUNDING)
-        if any(gap.kind == "float" for gap, _ in excess):
-            excess = beyond(self.noise.allowance())
-        if any(gap.kind == "float" for gap, _ in excess):
-            excess = beyond(self.noise.allowance(trial.data.rows, trial.plan))
-        return excess
-
-    def _only_at_extremes(self, breach: Breach, excess: Excess) -> bool:
-        """Whether overflow or underflow is to blame."""
-        trial = breach.trial
-        if any(gap.kind == "custom" for gap, _ in excess) or breach.live:
-            return False
-        # An empty shard regroups no arithmetic, so it has no right to overflow.
-        overflowed = isinstance(breach.actual, Raised) or not _is_finite(breach.actual)
-        by_an_empty_shard = overflowed and trial.against is relations.WITHOUT_EMPTIES
-        if by_an_empty_shard and _is_finite(breach.expected):
-            return False
-        tamed = self.noise.tamed(trial.data.rows)
-        if tamed is None:
-            return False
+    def rule(self, trial: Trial, weigh: bool = True) -> Breach | Outcome:
+        """Without `weigh`, no evidence of rounding is sought: quick, for shrinking."""
         try:
-            return not self.judge(trial._replace(data=trial.data.with_rows(tamed)), tame=False)
-        except (LeftOut, UsageError):
-            return False
+            return self._rule(trial, weigh)
+        except LeftOut:
+            return Outcome.LEFT_OUT
 
-    def _validity(self, breach: Breach, measure: bool) -> Breach | None:
-        trial = breach.trial
-        unjudged = (*_ORACLES, relations.UNTOUCHED_BATCH)
-        if self.standard.valid is None or trial.against in unjudged:
-            return None
-        if any(node.step is Step.DOUBLE for node in trial.plan.nodes()):  # too many rows to list
-            if callable(self.standard.valid):
-                raise LeftOut
-            return None
-        rows = [trial.data.rows[i] for i in sorted(trial.plan.all_rows())]
-        if not rows:
-            raise LeftOut
-        miss = self.standard.miss(rows, breach.actual, breach.expected)
-        if miss is None:
-            return None
-        # If both sides miss, the fault is in what they share, which is another law's business.
-        large = trial.against is relations.UNSHARDED and len(rows) > 20  # no other law goes so far
-        alone = large or trial.against is relations.VALID
-        if not alone and self.standard.miss(rows, breach.expected, breach.expected):
-            raise LeftOut
-        breach = replace(breach, miss=miss)
-        if not (measure and isinstance(miss[1], Likely)):
+    def _rule(self, trial: Trial, weigh: bool) -> Breach | Outcome:
+        data, plan, relation = trial.data, trial.plan, trial.relation
+        if changed := self._changed_while_held(trial):
+            return changed
+        if relation.only_rearranges:
+            actual = data.outcome(plan)
+            if self._gives_the_unsharded_answer(trial, actual):
+                return Outcome.AGREES
+            baseline = relation.baseline(plan)
+            is_whole = relation is UNSHARDED and len(baseline.rows) == len(data.rows)
+            expected = data.whole if is_whole else data.outcome(baseline)
+        else:
+            # The baseline goes first, as the plan may spoil some state that all runs share.
+            expected = data.outcome(baseline := relation.baseline(plan))
+            actual = expected if relation.compares is Compares.VALIDITY else data.outcome(plan)
+        breach = Breach(trial, baseline, expected, actual)
+        if self._is_outside_the_domain(breach):
+            return Outcome.LEFT_OUT
+        if trial.focus or relation.compares in (Compares.COMPLETION, Compares.VALIDITY):
+            if breach.error or (trial.focus and not trial.focus.holds(actual, expected)):
+                return breach
+            return Outcome.AGREES if trial.focus else self._validity(breach, weigh)
+        differences = self.differences(trial, actual, expected)
+        if not differences:
+            return self._validity(breach, weigh)
+        if not breach.error:
+            breach = replace(breach, gap=differences[0].first())
+        if not weigh or breach.hung or any(each.final for each in differences):
             return breach
-        self.suspects += 1
-        tally = odds.too_many_misses(
-            self._retries(trial, miss[1]), miss[1].confidence, self.suspects
-        )
-        return tally and replace(breach, tally=tally)
+        outcome = self._weigh(breach)
+        return breach if outcome is None else outcome
 
-    def _retries(self, trial: Trial, rule: Likely) -> Iterator[bool]:
-        used = used_positions(trial.plan)
+    def _gives_the_unsharded_answer(self, trial: Trial, actual: Any) -> bool:
+        """The usual case, which needs no run of the baseline."""
+        data = trial.data
+        if trial.focus or isinstance(actual, Raised):
+            return False
+        if self.criteria.valid is not None:
+            rows = data.rows_of(trial.plan)
+            if not (rows and self.criteria.only_valid) or isinstance(data.whole, Raised):
+                return False
+            return not self.criteria.rejected(rows, actual, data.whole)
+        # While a plan is being shrunk, it stands for only some of the rows.
+        agree = not self.differences(trial, actual, data.whole)
+        return agree and len(trial.plan.all_rows()) == len(data.rows)
+
+    def _is_outside_the_domain(self, breach: Breach) -> bool:
+        """Whether the side that should have had an answer has none."""
+        trial, relation = breach.trial, breach.trial.relation
+        if not isinstance(breach.expected, Raised):
+            is_known = relation.compares is Compares.KNOWN_ANSWER
+            return is_known and bool(breach.error) and not has_answer(breach.expected)
+        error = breach.expected.error
+        if isinstance(error, NoReturn | SystemExit):  # no row may cause that
+            return False
+        if relation.compares is Compares.VALIDITY:
+            return not self.criteria.knows_an_answer(trial.data.rows_of(trial.plan))
+        # One batch must take what shards of the same rows can, so long as it fits in memory.
+        shards_answer = relation is UNSHARDED and has_answer(breach.actual)
+        return not shards_answer or isinstance(error, MemoryError)
+
+    def differences(self, trial: Trial, actual: Any, expected: Any) -> list[Difference]:
+        """What sets two outcomes apart, beyond the rounding that needs no evidence."""
+        relation = trial.relation
+        if isinstance(actual, Raised) or isinstance(expected, Raised):
+            both = isinstance(actual, Raised) and isinstance(expected, Raised)
+            return [] if both else [Difference(Gap("", "structure", actual, expected))]
+        if relation.compares is Compares.BATCHES:
+            return exact.differences(actual, expected)
+        rows = len(trial.data.rows)
+
+        def allowance(gap: Gap) -> Any:
+            if relation.compares is Compares.KNOWN_ANSWER:  # the combiner's type is what counts
+                gap = gap._replace(actual=gap.expected, expected=gap.actual)
+            return self.precision.allowance(gap, rows, regroups=relation.regroups)
+
+        return self.criteria.differences(actual, expected, allowance, self.compares_all(trial))
+
+    def compares_all(self, trial: Trial) -> bool:
+        """Whether the fields that `valid` judges are compared too."""
+        if trial.relation.compares is not Compares.KNOWN_ANSWER:
+            return False
+        return trial.relation.baseline(trial.plan).step is Step.EXAMPLE or callable(
+            self.criteria.valid
+        )
+
+    def _weigh(self, breach: Breach) -> Outcome | None:
+        """The outcome, if rounding or the limits of a float account for the difference."""
+        trial = breach.trial
+        dispute = Dispute(trial, breach.baseline, partial(self.differences, trial), self.precision)
+        # A random answer moves under any experiment, so it must be seen to stand still first.
+        for again, first in ((dispute.actual, breach.actual), (dispute.expected, breach.expected)):
+            if self.differences(trial, again.answer, first):
+                return None
+        if limits.is_overflow(dispute) or limits.is_int64_wraparound(dispute, self.domain):
+            return Outcome.INCONCLUSIVE
+        evidence = Evidence(dispute, self.criteria, self.domain)
+        if not (limits.is_drift(dispute) or evidence.shows_rounding()):
+            return None
+        believed = dispute.against_known and not limits.has_extreme_row(dispute)
+        if believed and known.overrules_rounding(dispute, self.domain):
+            return None
+        # An answer that is truly zero is all rounding, which is harmless beside the rows.
+        rows = np.max(dispute.row_sizes, initial=0)
+        wiped_out = any(
+            known.is_large(split, np.maximum(split.size, split.kind.unmeasured * rows))
+            for split in dispute.answer_splits()
+        )
+        return Outcome.INCONCLUSIVE if dispute.discrete or wiped_out else Outcome.AGREES
+
+    def _changed_while_held(self, trial: Trial) -> Breach | None:
+        """A loss could hide inside `valid`'s error band, so where there is one, the very same
+        accumulator is read before and after the work."""
+        valid, plan = self.criteria.valid, trial.plan
+        if valid is None or trial.relation.compares is not Compares.HELD_ACCUMULATOR:
+            return None
+        ties_may_move = isinstance(valid, TopK) and plan.step is Step.SHIP  # and it has no band
+        if not self._may_read or plan.step not in (Step.BACK, Step.SHIP) or ties_may_move:
+            return None
+        run = ReadFirst(trial.data, 1)
+        after = run.outcome(plan)
+        if not run.readings or isinstance(after, Raised):
+            return None
+        allowance = partial(self.precision.allowance, rows=len(trial.data.rows), regroups=False)
+        found = self.criteria.differences(after, run.readings[0], allowance, with_valid=True)
+        if not found:
+            return None
+        sure = ReadFirst(trial.data, _READS_TO_BE_SURE)
+        sure.outcome(plan)
+        if any(self.criteria.gaps(each, sure.readings[0]) for each in sure.readings):
+            self._may_read = False  # a read that is random, or that drains, gives no "before"
+            return None
+        baseline = trial.relation.baseline(plan)
+        return Breach(trial, baseline, run.readings[0], after, found[0].first(), read_before=True)
+
+    def _validity(self, breach: Breach, weigh: bool) -> Breach | Outcome:
+        trial, criteria = breach.trial, self.criteria
+        unjudged = (Compares.KNOWN_ANSWER, Compares.BATCHES, Compares.COMPLETION)
+        if criteria.valid is None or trial.relation.compares in unjudged:
+            return Outcome.AGREES
+        if trial.plan.has(Step.DOUBLE):  # too many rows to list
+            return Outcome.LEFT_OUT if callable(criteria.valid) else Outcome.AGREES
+        if not (rows := trial.data.rows_of(trial.plan)):
+            return Outcome.LEFT_OUT
+        rejected = criteria.rejected(rows, breach.actual, breach.expected)
+        if rejected is None:
+            return Outcome.AGREES
+        if trial.relation.compares is not Compares.VALIDITY and criteria.rejected(
+            rows, breach.expected, breach.expected
+        ):
+            return Outcome.LEFT_OUT  # the fault is in what the two sides share
+        breach = replace(breach, rejected=rejected)
+        if not (weigh and isinstance(rejected.rule, Likely)):
+            return breach
+        self._suspects += 1
+        misses = self._misses_on_fresh_rows(trial, rejected)
+        tally = sequential.too_many_misses(misses, rejected.rule.confidence, self._suspects)
+        return replace(breach, tally=tally) if tally else Outcome.AGREES
+
+    def _misses_on_fresh_rows(self, trial: Trial, part: Part) -> Iterator[bool]:
+        used = [trial.data.rows[i] for i in used_positions(trial.plan)]
         plan = renumbered(trial.plan)
-        for rows in odds.fresh_copies(self.pool, [trial.data.rows[i] for i in used]):
+        for rows in sequential.fresh_copies(used, self._supply):
             data = trial.data.with_rows(rows)
-            try:
-                answer = data.outcome(plan)
-            except LeftOut:
-                continue
+            answer = data.outcome(plan)
             if not isinstance(answer, Raised):
-                counted = [rows[i] for i in sorted(plan.all_rows())]
-                miss = self.standard.miss(counted, answer, answer)
-                yield miss is not None and miss[1] is rule
+                yield self.criteria.rejected(data.rows_of(plan), answer, answer) == part
         self.notes.append(
             "An answer missed its bound, and too few fresh rows were left to tell if by chance."
         )
-
-    def is_random(self, data: DataSet, plan: Schedule) -> bool:
-        return self._vary(self._repeated(data, plan))
-
-    def refuse_random(self, breach: Breach) -> None:
-        """A difference means nothing if the unsharded run differs from itself."""
-        data, plan = breach.trial.data, breach.trial.plan
-        if breach.gap is None or breach.live or breach.trial.against is relations.UNTOUCHED_BATCH:
-            return
-        answers = self._repeated(data, compute(sorted(plan.all_rows())))
-        differing = [a for a in answers[1:] if self._excess(breach.trial, Sides(a, answers[0]))]
-        if differing and not _drifts(answers) and not self._shares_state(breach.trial):
-            raise UsageError(
-                f"{data.machine.subject.name} is random: the same batch gave {brief(answers[0])} "
-                f"and then {brief(differing[0])}. Say which answers are right with valid=."
-            )
-
-    def _repeated(self, data: DataSet, plan: Schedule) -> list[Any]:
-        """The answers of many runs. A slow engine stops early if they are all the same."""
-        most = 40 if len(plan.all_rows()) < 20 else 4
-        enough = max(8, most * data.machine.subject.effort)
-        answers: list[Any] = []
-        for answer in map(data.outcome, repeat(plan, most)):
-            if not isinstance(answer, Raised):
-                answers.append(answer)
-            if len(answers) == int(enough) and not self._vary(answers):
-                break
-        return answers
-
-    def _vary(self, answers: list[Any]) -> bool:
-        return any(self.standard.gaps(answer, answers[0]) for answer in answers[1:])
-
-    def _shares_state(self, trial: Trial) -> bool:
-        if trial.plan.step is not Step.BACK:
-            return False
-        run = Run(trial.data, watch=True)
-        after = run.outcome(trial.plan)
-        steady = bool(run.readings) and not self.standard.gaps(*run.readings)
-        return steady and bool(self.standard.gaps(after, run.readings[0]))
-
-
-def _drifts(answers: Sequence[Any]) -> bool:
-    """State that leaks from run to run moves an answer one way. Chance does not."""
-    tables = [{**numbers(answer), "size": size(answer)} for answer in answers]
-    for path in tables[0]:
-        moves = [b.get(path, 0) - a.get(path, 0) for a, b in pairwise(tables)]
-        if len(moves) > 20 and (all(m > 0 for m in moves) or all(m < 0 for m in moves)):
-            return True
-    return False
-
-
-def _is_finite(answer: Any) -> bool:
-    return all(abs(number) < float("inf") for number in numbers(answer).values())
-
-
-def _misses_focus(breach: Breach) -> bool:
-    if not (focus := breach.trial.focus):
-        return False
-    expected = numbers(breach.expected)[focus.path] * focus.factor
-    actual = numbers(breach.actual).get(focus.path, float("nan"))
-    return not abs(actual - expected) <= focus.rtol * max(abs(actual), abs(expected)) < float("inf")

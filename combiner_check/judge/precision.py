@@ -1,73 +1,234 @@
-"""Which floats a combiner works in, judged from its batches, accumulators and answers."""
+"""How precise each number of a combiner is, judged leaf by leaf from a few unsharded runs."""
 
 from __future__ import annotations
 
-import contextlib
-import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from combiner_check.execute.interpreter import DataSet, Run
+from combiner_check.answers.difference import Gap, as_number
+from combiner_check.answers.floats import (
+    BFLOAT,
+    DOUBLE,
+    EXACT,
+    HALF,
+    SINGLE,
+    TIME,
+    FloatType,
+    finite_sizes,
+    float_type,
+    is_number,
+    magnitude,
+    offset,
+)
+from combiner_check.execute.interpreter import DataSet, Raised
+from combiner_check.judge.modes import Mode
+from combiner_check.judge.reruns import Reading, Rerun, Rounded
 from combiner_check.plan.tree import compute
-from combiner_check.values.walk import contents
+from combiner_check.values.walk import Path, leaves
+
+# A path needs this many samples to speak for itself. Otherwise it joins the paths like it.
+_FEWEST_SAMPLES = 4
+# Reordering the rows moves a number by up to about this many roundings of the type that made it.
+_ROUNDINGS_IN_A_WOBBLE = 64
 
 
-class Precision(NamedTuple):
-    eps: float
-    tiny: float
-    largest: float
+class Place(NamedTuple):
+    """A leaf of the answer, or of the accumulator."""
 
-    @classmethod
-    def of(cls, dtype: Any) -> Precision:
-        kind = np.finfo(dtype)
-        return cls(float(kind.eps), float(kind.tiny), float(kind.max))
-
-    def holds(self, number: float) -> bool:
-        """Whether a number can be squared without overflow or underflow."""
-        return number == 0 or self.tiny**0.49 < abs(number) < self.largest**0.49
+    in_state: bool
+    path: Path
 
 
-DOUBLE, SINGLE = Precision.of(np.float64), Precision.of(np.float32)
-_BFLOAT = SINGLE._replace(eps=2.0**-7)
+class _Probe:
+    """One unsharded run, and the reruns that say more about it."""
+
+    def __init__(self, data: DataSet) -> None:
+        self.data = data
+        self.plain = places_of(Rerun(data).reading(compute(data.positions)))
+
+    @cached_property
+    def reordered(self) -> dict[Place, Any]:
+        rows = self.data.positions
+        return places_of(Rerun(self.data).reading(compute([*rows[1::2], *rows[::2][::-1]])))
+
+    @cached_property
+    def rounded(self) -> dict[Place, Any]:
+        run = Rounded(self.data, lambda node: Mode.UP, Mode.UP)
+        return places_of(run.reading(compute(self.data.positions)))
+
+    @cached_property
+    def row_sizes(self) -> Any:
+        return sizes_in(self.data.rows)
 
 
-def floats_in(probes: Sequence[DataSet]) -> tuple[Precision, bool]:
-    """The narrowest float in these unsharded runs; and whether a state or answer holds any."""
-    found, has_floats = [DOUBLE], False
-    by_place: defaultdict[Any, set[float]] = defaultdict(set)
-    for data in probes:
-        runs = [Run(data), Run(data).on_second()] if data.machine.second else [Run(data)]
-        for side, run in enumerate(runs):
-            seen: dict[int, Any] = {}
-            with contextlib.suppress(Exception):
-                state = run.subject.state(run.accumulator(compute(data.positions)))
-                held = list(contents(state, seen))
-                parts = [*held, *contents(run.batch(data.positions), seen)]
-                found += [Precision.of(x.dtype) for x in parts if is_narrow(x)]
-                found += [_BFLOAT for x in seen.values() if "bfloat16" in _dtype_name(x)]
-                held += contents(run.answer(compute(data.positions)))
-                for place, x in enumerate(held):
-                    has_floats |= isinstance(x, float) or "float" in _dtype_name(x)
-                    if isinstance(x, float) and math.isfinite(x) and not x.is_integer():
-                        by_place[side, place].add(x)
-    found += [SINGLE for values in by_place.values() if _look_single(values)]
-    return max(found), has_floats
+class Profile:
+    """What the probes show of one leaf."""
+
+    def __init__(self, samples: list[tuple[_Probe, Place]], everywhere: bool) -> None:
+        self._samples, self._everywhere = samples, everywhere
+        self._values = [probe.plain[place] for probe, place in samples]
+        self._sizes = np.concatenate([[], *map(finite_sizes, self._values)])
+
+    @cached_property
+    def usual(self) -> float:
+        """Its usual size."""
+        sizes = self._sizes[self._sizes > 0]
+        return float(np.median(sizes)) if sizes.size else 0.0
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it only ever held whole numbers, as a count does."""
+        return bool((self._sizes % 1 == 0).all())
+
+    @cached_property
+    def is_a_count(self) -> bool:
+        """Whether it is whole, and never more than the number of rows."""
+        pairs = zip(self._samples, self._values, strict=True)
+        few = all((finite_sizes(x) <= len(probe.data.rows)).all() for (probe, _), x in pairs)
+        return self.is_whole and few
+
+    @cached_property
+    def is_selected(self) -> bool:
+        """Whether it is always a number from the rows, as a maximum is. That needs no rounding."""
+        if not self._everywhere or len({np.shape(value) for value in self._values}) > 1:
+            return False
+        return self.usual > 0 and all(
+            np.isin(finite_sizes(value), _as_stored(probe.row_sizes, value)).all()
+            for (probe, _), value in zip(self._samples, self._values, strict=True)
+        )
+
+    @cached_property
+    def follows_the_mode(self) -> bool:
+        """Whether the rounding mode reaches it. TensorFlow and half precision ignore the mode."""
+        return any(self._moves(lambda probe: probe.rounded))
+
+    @cached_property
+    def declared(self) -> FloatType:
+        return max(map(float_type, self._values), default=EXACT)
+
+    @cached_property
+    def hidden(self) -> FloatType:
+        """The type of the arithmetic behind it: a Python float may hold a float32 result."""
+        fractions = self._sizes[self._sizes % 1 != 0]
+        for kind in (BFLOAT, HALF, SINGLE):
+            digits = np.frexp(np.unique(fractions))[0] * 2 / kind.eps
+            # All of them fit the type, and most need one of its last three bits.
+            if digits.size > 2 and not (digits % 1).any() and np.mean(digits % 8 != 0) > 0.5:
+                return kind
+        wobbles = [move for move in self._moves(lambda probe: probe.reordered) if move]
+        wobble = np.median(wobbles) if len(wobbles) > 1 else 0.0
+        for kind in (DOUBLE, SINGLE):
+            if 1 / _ROUNDINGS_IN_A_WOBBLE < wobble / kind.eps < _ROUNDINGS_IN_A_WOBBLE:
+                return kind
+        return EXACT
+
+    def _moves(self, rerun: Callable[[_Probe], dict[Place, Any]]) -> list[float]:
+        """How far it moves in each probe's rerun, as a share of its size."""
+        moves = []
+        for (probe, place), value in zip(self._samples, self._values, strict=True):
+            other = rerun(probe).get(place)
+            if are_comparable(other, value) and (
+                size := np.max(magnitude(other, value), initial=0)
+            ):
+                moves.append(float(np.max(abs(offset(other, value))) / size))
+        return moves
 
 
-def _dtype_name(value: Any) -> str:
-    return str(getattr(value, "dtype", ""))
+class Precision:
+    def __init__(self, probes: Callable[[], Sequence[DataSet]]) -> None:
+        """The probes are small data sets of ordinary rows. They run only if a number differs."""
+        self._data_sets = probes
+        self._profiles: dict[Any, Profile] = {}
+
+    @cached_property
+    def _probes(self) -> list[_Probe]:
+        return [probe for probe in map(_Probe, self._data_sets()) if probe.plain]
+
+    @cached_property
+    def _samples(self) -> dict[Any, list[tuple[_Probe, Place]]]:
+        found = defaultdict(list)
+        for probe in self._probes:
+            for place in probe.plain:
+                for group in _groups(place):
+                    found[group].append((probe, place))
+        return found
+
+    def profile(self, place: Place) -> Profile:
+        if place not in self._profiles:
+            groups = [group for group in _groups(place) if group in self._samples]
+            full = (group for group in groups if len(self._samples[group]) >= _FEWEST_SAMPLES)
+            group = next(full, groups[0] if groups else None)
+            if group not in self._profiles:
+                samples = self._samples.get(group, [])
+                everywhere = group == place and len(samples) == len(self._probes) >= _FEWEST_SAMPLES
+                self._profiles[group] = Profile(samples, everywhere)
+            self._profiles[place] = self._profiles[group]
+        return self._profiles[place]
+
+    def stored_type(self, place: Place, leaf: Any) -> FloatType:
+        """The type whose rounding this leaf may show. `leaf` comes from the unsharded side, so
+        that a route which narrows a number gains nothing by it."""
+        profile, own = self.profile(place), float_type(leaf)
+        if profile.is_selected or (own is EXACT and profile.declared is EXACT):
+            return EXACT
+        return TIME if own is TIME else max(own if own.eps else profile.declared, profile.hidden)
+
+    def allowance(self, gap: Gap, rows: int, in_state: bool = False, regroups: bool = True) -> Any:
+        """The rounding that needs no evidence: two roundings a row, up to the type's own limit."""
+        own, place = float_type(gap.expected), Place(in_state, gap.keys)
+        if EXACT in (own, float_type(gap.actual)) or self.profile(place).is_selected:
+            return 0.0
+        roundings, size = 4 + 2 * rows, magnitude(gap.actual, gap.expected)
+        if own is TIME:
+            return roundings * (own.floor + own.eps * size) * regroups
+
+        def of(kind: FloatType) -> Any:
+            return min(roundings * kind.eps, kind.unmeasured) * size + 4 * kind.floor
+
+        # Looking for a hidden type costs reruns, which most differences are too small to need.
+        if type(size) is float and abs(offset(gap.actual, gap.expected)) <= of(own):
+            return of(own)
+        return of(self.stored_type(place, gap.expected))
+
+    @cached_property
+    def places(self) -> dict[Place, FloatType]:
+        """Every number that the probes held, with its stored type."""
+        found = {place: leaf for probe in self._probes for place, leaf in probe.plain.items()}
+        return {place: self.stored_type(place, leaf) for place, leaf in found.items()}
 
 
-def is_narrow(value: Any) -> bool:
-    return isinstance(value, np.ndarray | np.generic) and value.dtype.char in "efF"
+def _groups(place: Place) -> list[Any]:
+    """A place, then those like it: `answer["a"][1]` is like `answer["b"][1]`, and then like any."""
+    in_state, path = place
+    return [place, (in_state, len(path), path[-1:]), (in_state, len(path), None)]
 
 
-def _look_single(values: set[float]) -> bool:
-    """Whether Python floats came out of float32 arithmetic: all fit it, and some fill it."""
-    array = np.array(list(values))
-    fit = array.astype(np.float32) == array
-    full = np.frexp(array)[0] * 2**21 % 1 != 0
-    return len(values) >= 3 and bool(fit.all() and full.any())
+def places_of(reading: Reading) -> dict[Place, Any]:
+    """The numbers in a reading."""
+    answer = () if isinstance(reading.answer, Raised) else leaves(reading.answer)
+    parts = (False, answer), (True, reading.state.items())
+    return {Place(part, path): x for part, found in parts for path, x in found if is_number(x)}
+
+
+def sizes_in(value: Any) -> Any:
+    """The sizes of all the finite numbers in a value, as a flat array."""
+    found = [leaf for _, leaf in leaves(value) if is_number(leaf)]
+    arrays = (finite_sizes(leaf) for leaf in found if isinstance(leaf, np.ndarray))
+    scalars = [as_number(leaf) for leaf in found if not isinstance(leaf, np.ndarray)]
+    return np.concatenate([finite_sizes(np.array(scalars)), *arrays])
+
+
+def are_comparable(a: Any, b: Any) -> bool:
+    """Whether two leaves are numbers that can be subtracted."""
+    if not (is_number(a) and is_number(b)) or (float_type(a) is TIME) != (float_type(b) is TIME):
+        return False
+    return getattr(a, "shape", ()) == getattr(b, "shape", ())
+
+
+def _as_stored(sizes: Any, like: Any) -> Any:
+    narrow = float_type(like) in (HALF, SINGLE)
+    return sizes.astype(like.real.dtype).astype(float) if narrow else sizes

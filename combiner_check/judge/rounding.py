@@ -1,328 +1,286 @@
-"""Telling rounding from a fault.
+"""Whether rounding accounts for a difference. Nothing is excused without evidence.
 
-No fixed tolerance can: atol=1e-6 passes any fault on data near 1e-9, and rtol=1e-6 fails correct
-float32 code. So a difference past a few ulps is measured against how far the same plans move
-when their rows are nudged.
+No fixed tolerance can tell: atol=1e-6 passes any fault on data near 1e-9, and rtol=1e-6 fails
+correct float32 code. So the same plans run again on the same rows, with their arithmetic
+disturbed, and a difference is held against how far that moves it.
 """
 
 from __future__ import annotations
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from itertools import islice, pairwise
-from statistics import median
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from functools import partial
+from itertools import combinations
+from random import Random
+from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.comparison import Rounding, close
-from combiner_check.answers.criteria import Excess, Standard
-from combiner_check.answers.difference import Gap, numbers
-from combiner_check.errors import LeftOut, UsageError
-from combiner_check.execute.interpreter import DataSet, Raised, Run
-from combiner_check.judge.nudge import Domain, Numbers
-from combiner_check.judge.precision import Precision, floats_in, is_narrow
+from combiner_check.answers.criteria import Criteria
+from combiner_check.answers.floats import EXACT, TIME, float_type, magnitude, offset
+from combiner_check.execute.interpreter import Raised
+from combiner_check.judge.dispute import Dispute
+from combiner_check.judge.modes import Mode
+from combiner_check.judge.nudge import Domain
+from combiner_check.judge.precision import Place, are_comparable, sizes_in
+from combiner_check.judge.reruns import Reading, Rerun, Rounded, Shaken
+from combiner_check.plan.shapes import in_turn, pieces
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import Schedule, compute
-from combiner_check.values.walk import contents, identity
+from combiner_check.plan.tree import Schedule
+from combiner_check.values.walk import Path
 
-# A difference is rounding if it is within this many times the movement under a nudge.
-_MULTIPLE = 16
-_MOST_NUDGES = 24
-_PLAIN_STEPS = (Step.COMPUTE, Step.MERGE, Step.SHIP, Step.RESTORE, Step.READ, Step.DOUBLE)
-_CLOSE = close()
+# A difference is rounding if it is within this many times the movement.
+MULTIPLE = 8
+# A rerun moves a number by a random amount, so it takes this many to be sure of a fault.
+_MODE_RERUNS = 20
+_SHAKES = 6
+_NUDGES = 6
+# Rounding may cost an accumulator a third of its digits. Past that, a step has thrown them away.
+_DIGITS_KEPT = 2 / 3
+# Rounding inside a batch shows when the batch is cut into this many pieces.
+_PIECES = 16
+# A hard nudge, as a share of the row. Rounding is far smaller than what it does; a new hash is not.
+_HARD_NUDGE, _HARD_TO_ROUNDING = 2.0**-8, 64
+
+Movement = dict[Place, Any]
 
 
-class Sides(NamedTuple):
-    actual: Any
-    expected: Any
+class Evidence:
+    def __init__(self, dispute: Dispute, criteria: Criteria, domain: Callable[[], Domain]) -> None:
+        self._dispute, self._criteria, self._domain = dispute, criteria, domain
+        self._discrete = set(dispute.discrete)
+        self._unexplained = dict(dispute.unexplained)
+        self._transplanted: set[Place] = set()
+        self._random = Random(0)
 
-
-class Noise:
-    """What rounding can do to this combiner's answers."""
-
-    def __init__(
-        self, rows: Sequence[Any], probes: Callable[[], Sequence[DataSet]], standard: Standard
-    ) -> None:
-        self._rows, self._probes, self._standard = rows, probes, standard
-
-    @cached_property
-    def domain(self) -> Domain:
-        return Domain(self._rows[:: 1 + len(self._rows) // 150], self.has_floats)
-
-    @property
-    def precision(self) -> Precision:
-        """That of the narrowest float in the batches and in the unsharded accumulators."""
-        return self._floats[0]
-
-    @property
-    def has_floats(self) -> bool:
-        """Whether the unsharded accumulators or their answers hold any."""
-        return self._floats[1]
-
-    @cached_property
-    def _floats(self) -> tuple[Precision, bool]:
-        return floats_in(self._probes())
-
-    def typical(self, path: str) -> float:
-        """The usual size of the floats at this path of an answer, or else at any path."""
-        tables = [numbers(d.whole) for d in self._probes() if not isinstance(d.whole, Raised)]
-        there = [table[path] for table in tables if path in table]
-        found = there or [x for table in tables for x in table.values()]
-        sizes = [abs(x) for x in found if type(x) is float and 0 < abs(x) < math.inf]
-        return median(sizes) if sizes else 0.0
-
-    def allowance(self, rows: Sequence[Any] = (), plan: Schedule | None = None) -> Rounding:
-        """The rounding that needs no measuring. It grows with the square root of the additions,
-        and in step with repeats of one row, whose errors all lean one way."""
-        steps = 2.0
-        if len(rows):
-            sample = [rows[i] for i in range(0, len(rows), 1 + len(rows) // 500)]
-            repeats = max(Counter(map(identity, sample)).values()) - 1
-            doublings = sum(n.way for n in plan.nodes() if n.step is Step.DOUBLE) if plan else 0
-            steps += math.sqrt(len(rows) + doublings) + repeats * len(rows) / len(sample)
-        return Rounding(self.precision.eps, 4 * steps, self.precision.tiny)
-
-    def moderate(self, rows: Sequence[Any]) -> list[Any]:
-        """The rows that hold no NaN and no number large enough to overflow in a product."""
-        found = self.domain.numbers(rows)
-        wild = ~(np.abs(found.values) <= max(self.precision.largest**0.2, 2.0**32))
-        spoiled = set(np.searchsorted(found.ends, np.flatnonzero(wild), side="right").tolist())
-        return [row for place, row in enumerate(rows) if place not in spoiled]
-
-    def tamed(self, rows: Sequence[Any]) -> list[Any] | None:
-        """The rows with moderate numbers in place of any that overflow or underflow in a product.
-
-        A real fault is still there afterwards. None if no number is extreme.
-        """
-        found = self.domain.numbers(rows)
-        power = 1 / min(max(len(rows), 5), 16)
-        size = np.abs(found.values)
-        small = (size > 0) & (size < self.precision.tiny**power)
-        extreme = small | (size > min(self.precision.largest**power, 2.0**59))
-        if not extreme.any():
-            return None
-        mantissa, exponent = np.frexp(np.nan_to_num(found.values))
-        moderate = mantissa * 2.0 ** (exponent / 128)
-        return found.rows_with(np.where(extreme, moderate, found.values), keep_integers=True)
-
-    def explains(self, data: DataSet, plans: Sides, base: Sides, excess: Excess) -> bool:
-        """Whether nudging the rows accounts for every gap between the two sides."""
-        if any(gap.kind == "custom" for gap, _ in excess):
-            return False
-        only_floats = all(_is_float(gap) for gap, _ in excess)
-        if only_floats and self._states_are_ulps_apart(data, plans):
+    def shows_rounding(self) -> bool:
+        if self._is_enough():
             return True
-        trial = _Nudging(self, data, plans, base)
-        floats = dict(item for gap, mask in excess if _is_float(gap) for item in gap.elements(mask))
-        if floats and not (trial.out_of_range(floats) or trial.moves_as_far(floats)):
-            return trial.on_a_step()
-        return only_floats or trial.ever_agrees() or trial.on_a_step()
-
-    def _states_are_ulps_apart(self, data: DataSet, plans: Sides) -> bool:
-        """Then extract alone has set the answers apart, as 1 - x does for x near 1."""
-        if any(node.step not in _PLAIN_STEPS for plan in plans for node in plan.nodes()):
-            return False
-        try:
-            a, b = (data.machine.subject.state(Run(data).accumulator(plan)) for plan in plans)
-            ulps = self.allowance(data.rows)._replace(same_digits=True)
-            return any(_CLOSE.gaps(a, b)) and not _CLOSE.excess(a, b, "", ulps)
-        except Exception:  # an accumulator may be anything, and need not compare
-            return False
-
-    def at_edge_of_domain(self, data: DataSet, plans: Sides, base: Sides) -> bool:
-        """Whether it is down to rounding that only the baseline has an answer, as with 0/0."""
-        trial = _Nudging(self, data, plans, base)
-        runs = list(trial.runs(trial.fractional))
-        if len({has_answer(sides.expected) for sides in runs}) == 2:
-            return True
-        if not base.actual.in_extract:
-            return False
-        usual = numbers(base.expected)
-        moves = (trial.movement(s.expected, base.expected) for s in runs if has_answer(s.expected))
-        is_noise = any(by > 0.1 * abs(usual.get(p, by)) for move in moves for p, by in move.items())
-        return is_noise or len({has_answer(sides.actual) for sides in runs}) == 2
-
-
-def has_answer(outcome: Any) -> bool:
-    values = [] if isinstance(outcome, Raised) else numbers(outcome).values()
-    return not isinstance(outcome, Raised) and not (values and all(x != x for x in values))
-
-
-class _Nudging:
-    """Both sides of one trial, run again on nudged rows."""
-
-    def __init__(self, noise: Noise, data: DataSet, plans: Sides, base: Sides) -> None:
-        self.noise, self.data, self.plans, self.base = noise, data, plans, base
-        self.standard = noise._standard
-        self.numbers: Numbers = noise.domain.numbers(data.rows)
-        self.fractional = noise.domain.fractional[self.numbers.fields]
-        self.random = np.random.default_rng(0)
-        self.most = max(3, min(_MOST_NUDGES, 50_000 // (len(self.numbers.values) + 1)))
-        self.eps = noise.precision.eps
-        if any(node.step is Step.RESTORE for node in plans.actual.nodes()):
-            # The state has been through the answer, which may be narrower.
-            narrow = (Precision.of(x.dtype).eps for x in contents(base.expected) if is_narrow(x))
-            self.eps = max([self.eps, *narrow])
-
-    def run(self, rows: list[Any]) -> Sides:
-        data = self.data.with_rows(rows)
-        try:
-            return Sides(*map(data.outcome, self.plans))
-        except (LeftOut, UsageError) as error:  # such as a label that is no longer whole
-            return Sides(Raised(error), Raised(error))
-
-    def runs(
-        self, which: Any, count: int = _MOST_NUDGES, factor: float = 1, offset: bool = False
-    ) -> Iterator[Sides]:
-        """Nudged runs. With `offset` they cluster a little way off, where no number is round:
-        round numbers, and their neighbours, add up with less error than others."""
-        domain, numbers = self.noise.domain, self.numbers
-        if not (which & (numbers.values != 0)).any():
-            return
-        if offset:
-            numbers = domain.numbers(domain.nudged(numbers, which, self.eps**0.62, self.random))
-        for _ in range(min(count, self.most)):
-            yield self.run(
-                domain.nudged(numbers, which, self.eps * factor, self.random, factor == 1)
-            )
-
-    def with_whole_fields(self) -> list[Any]:
-        """Masks that take in whole-valued fields: all of them, then each alone, since some
-        are keys or labels that cannot move."""
-        whole = np.unique(self.numbers.fields[~self.fractional])
-        alone = [self.fractional | (self.numbers.fields == field) for field in whole[:4]]
-        return alone if len(whole) < 2 else [np.ones_like(self.fractional), *alone]
-
-    def moves_as_far(self, distances: dict[str, float]) -> bool:
-        left = dict(distances)
-        # Hard nudges, scaled back, measure the slope. They cover exact and symmetric data.
-        hard = self.eps**-0.38
-        wholes = self.with_whole_fields()
-        series = [
-            (self.base, 1.0, self.runs(self.fractional, 3)),
-            *((None, hard, self.runs(which, 4, hard)) for which in (self.fractional, *wholes)),
-            (self.base, 1.0, self.runs(self.fractional)),
-            *(
-                (None, 1.0, self.runs(which, 12, offset=True))
-                for which in (self.fractional, *wholes)
-            ),
-        ]
-        responsive = set()
-        for anchor, factor, runs in series:
-            for sides in runs:
-                if anchor is self.base and any(getattr(s, "in_extract", False) for s in sides):
-                    return True  # an ulp away there is no answer at all, as with 0/0
-                if not _both_answer(sides):
-                    continue
-                anchor = anchor or sides
-                for moved, still in zip(sides, anchor, strict=True):
-                    for path, by in self.movement(moved, still).items():
-                        responsive.add(path)
-                        excusable = factor == 1 or by < math.inf
-                        if excusable and left.get(path, math.nan) <= _MULTIPLE * by / factor:
-                            del left[path]
-                if not left:
-                    return True
-        if math.inf in left.values():
-            return False
-        return all(
-            distance <= _MULTIPLE * (self.jitter[path] if path in responsive else self.guess(path))
-            for path, distance in left.items()
-        )
-
-    def movement(self, after: Any, before: Any) -> dict[str, float]:
-        """How far each float of an answer moved; nothing, if its structure changed."""
-        gaps = self.standard.gaps(after, before)
-        if any(gap.kind == "structure" for gap in gaps):
-            return {}
-        return dict(item for gap in gaps if _is_float(gap) for item in gap.elements())
-
-    @cached_property
-    def jitter(self) -> defaultdict[str, float]:
-        """How unevenly each float moves while the rows move evenly. This shows rounding that a few
-        ulps do not disturb, such as that of a logarithm, or of one row added many times."""
-        found: defaultdict[str, float] = defaultdict(float)
-        which = self.fractional if self.fractional.any() else ~self.fractional
-        line = self.noise.domain.line(self.numbers, which, self.eps, self.random)
-        runs = filter(_both_answer, map(self.run, islice(line, min(12, 3 + self.most))))
-        for answers in zip(*runs, strict=True):
-            moves = [self.movement(*pair) for pair in pairwise(answers)]
-            for path in set().union(*moves) if len(moves) > 3 else ():
-                bends = sorted(abs(a.get(path, 0) - b.get(path, 0)) for a, b in pairwise(moves))
-                # A row that crosses a bin's edge makes two bends, which are no rounding.
-                found[path] = max(found[path], bends[-3] if bends[-3] < math.inf else 0)
-        return found
-
-    def guess(self, path: str) -> float:
-        """Where nothing can be nudged, as in text, rounding is that of an answer of usual size."""
-        only_zeros = len(self.numbers.values) and not self.numbers.values.any()
-        if only_zeros or not self.noise.has_floats:  # then the arithmetic is exact
-            return 0.0
-        errors = self.noise.allowance(self.data.rows).steps / 4
-        sizes = [abs(x) for table in self.partial_answers if type(x := table.get(path)) is float]
-        return errors * self.eps * max(self.noise.typical(path), *filter(math.isfinite, sizes), 0)
-
-    @cached_property
-    def partial_answers(self) -> list[dict[str, Any]]:
-        rows = self.plans.actual.all_rows()
-        shards = [node.rows for node in self.plans.actual.nodes()][:6]
-        parts = filter(None, (rows[: len(rows) // 2], rows[: len(rows) // 4], *shards))
-        answers = (self.data.outcome(compute(part)) for part in parts)
-        return [numbers(answer) for answer in answers if not isinstance(answer, Raised)]
-
-    def agree(self, sides: Sides, floats_too: bool) -> bool:
-        excess = self.standard.excess(*sides, self.noise.allowance(self.data.rows))
-        return not any(floats_too or not _is_float(gap) for gap, _ in excess)
-
-    def ever_agrees(self) -> bool:
-        """For answers that are not floats, such as the key with the largest sum."""
-        return any(
-            self.agree(sides, floats_too=False)
-            for sides in filter(_both_answer, self.runs(self.fractional))
-        )
-
-    def on_a_step(self) -> bool:
-        """Whether the answer is rounded, and right between two values: a mean of exactly 2.5.
-
-        Then rows a hair higher give one of the two answers on both sides, and lower the other.
-        """
-        values = self.numbers.values
-        for which in self.with_whole_fields() if self.noise.has_floats else ():
-            hair = np.where(which, 64 * self.eps * np.abs(np.nan_to_num(values)), 0)
-            up, down = (self.run(self.numbers.rows_with(values + h)) for h in (hair, -hair))
-            if not (_both_answer(up) and _both_answer(down)):
-                continue
-            steady = self.agree(up, True) and self.agree(down, True)
-            if steady and not self.agree(Sides(up.actual, down.actual), True):
+        experiments = (self._modes(), self._shaken_states(), self._out_of_reach())
+        for movement in (movement for experiment in experiments for movement in experiment):
+            for place, moved in movement.items():
+                apart = abs(self._dispute.splits[place].offset)
+                beyond = (apart > MULTIPLE * moved) | (apart == np.inf)
+                self._unexplained[place] = self._unexplained[place] & beyond
+            if self._is_enough():
                 return True
         return False
 
-    def out_of_range(self, distances: dict[str, float]) -> bool:
-        """Whether a large shard's own answer overflows or underflows, as a long product does."""
-        nodes = list(self.plans.actual.nodes())
-        large = [compute(node.rows) for node in nodes if len(node.rows) > 16]
-        doubled = [node for node in nodes if node.step is Step.DOUBLE]
-        if not (large or doubled):
-            return False
-        answers = [self.base.expected, *map(self.data.outcome, (*large, *doubled))]
-        found = [numbers(answer) for answer in answers if not isinstance(answer, Raised)]
+    def _is_enough(self) -> bool:
+        still_open = {place for place, where in self._unexplained.items() if np.any(where)}
+        if not self._discrete and all(place.in_state for place in still_open):
+            return True
+        rounded = {place for place in self._unexplained.keys() - still_open if place.in_state}
+        is_new, self._transplanted = rounded != self._transplanted, rounded
+        return is_new and self._transplant_mends(rounded)
 
-        def is_out(number: float) -> bool:  # copies of one row may well have no answer
-            return not (self.noise.precision.holds(number) or (doubled and math.isnan(number)))
+    def _transplant_mends(self, places: set[Place]) -> bool:
+        """Whether these floats of the accumulator, which differ only by rounding, are the whole
+        cause: given the baseline's values for them, the plan gives the baseline's answer."""
+        dispute = self._dispute
 
-        return all(any(is_out(each.get(path, 0)) for each in found) for path in distances)
+        def transplant(path: Path, leaf: Any) -> Any:
+            return dispute.expected.state[path] if Place(True, path) in places else leaf
+
+        mended = Rerun(dispute.data, transplant).reading(dispute.trial.plan)
+        if mended.state and not self._moved_floats(mended, dispute.actual):
+            # This accumulator cannot be rebuilt, so all of it has to speak for itself.
+            everything = all(place in places for place in dispute.splits if place.in_state)
+            return everything and dispute.exact_leaves_agree
+        return not dispute.compare(mended.answer, dispute.expected.answer)
+
+    def _modes(self) -> Iterator[Movement]:
+        """Round up, down and toward zero, and then in a random way at each step."""
+        dispute, modes = self._dispute, list(Mode)
+        anything_moved = False
+        for turn in range(_MODE_RERUNS):
+            last_mode = modes[turn % len(modes)]
+            choices = [last_mode] if turn < len(modes) else [*modes, None]
+            if turn == len(modes) and not anything_moved:
+                return
+            mode_of = partial(self._mode_for, choices)
+            actual, expected = dispute.sides(partial(Rounded, dispute.data, mode_of, last_mode))
+            pairs = (actual, dispute.actual), (expected, dispute.expected)
+            anything_moved = anything_moved or any(self._has_moved(*pair) for pair in pairs)
+            if anything_moved and all(self._keeps_its_digits(*pair) for pair in pairs):
+                self._note_flips(actual, expected)
+                # Both sides may move together, as when extract rounds. That explains no gap.
+                apart = self._offsets(actual, expected)
+                yield {
+                    place: _finite(abs(now - dispute.splits[place].offset))
+                    for place, now in apart.items()
+                }
+
+    def _mode_for(self, choices: list[Mode | None], node: Schedule) -> Mode | None:
+        return self._random.choice(choices) if self._dispute.is_own_work(node) else None
+
+    def _has_moved(self, after: Reading, before: Reading) -> bool:
+        if isinstance(after.answer, Raised) or isinstance(before.answer, Raised):
+            return True
+        gaps = self._criteria.gaps(after.answer, before.answer)
+        return bool(gaps or self._moved_floats(after, before))
+
+    @staticmethod
+    def _moved_floats(after: Reading, before: Reading) -> dict[Path, Any]:
+        moves = {
+            path: abs(offset(after.state[path], leaf))
+            for path, leaf in before.state.items()
+            if are_comparable(after.state.get(path), leaf)
+        }
+        return {path: move for path, move in moves.items() if np.any(move)}
+
+    def _keeps_its_digits(self, after: Reading, before: Reading) -> bool:
+        """Whether an accumulator moved no more than rounding in its stored types would move it.
+
+        A merge that goes through float32, or a shard that rounds its total to cents, moves a
+        great deal. That is noise which the route adds, and no excuse.
+        """
+        precision, moves = self._dispute.precision, self._moved_floats(after, before)
+        floats = {path for path in moves if float_type(before.state[path]) is not EXACT}
+        largest = np.max(sizes_in([before.state[path] for path in floats]), initial=0)
+        for path in floats:
+            place, leaf = Place(True, path), before.state[path]
+            kind = precision.stored_type(place, leaf)
+            scale = np.maximum(magnitude(leaf, leaf), precision.profile(place).usual)
+            # A compensation term is all rounding, but that of the largest number beside it.
+            allowed = kind.eps**_DIGITS_KEPT * scale + MULTIPLE**2 * kind.eps * largest
+            if kind is not EXACT and np.any(moves[path] > allowed + MULTIPLE * kind.floor):
+                return False
+        return bool(floats) or not moves
+
+    def _note_flips(self, actual: Reading, expected: Reading) -> None:
+        """A difference that is no matter of degree is rounding only if some mode flips it."""
+        dispute = self._dispute
+        unbounded = {
+            place
+            for place, split in dispute.splits.items()
+            if not place.in_state and np.any(np.isinf(split.offset))
+        }
+        if not (self._discrete or unbounded):
+            return
+        for ours, theirs in (
+            (actual, expected),
+            (actual, dispute.expected),
+            (dispute.actual, expected),
+        ):
+            gaps = [each.gap for each in dispute.compare(ours.answer, theirs.answer)]
+            if isinstance(ours.answer, Raised) and isinstance(theirs.answer, Raised):
+                gaps = [] if dispute.discrete == {""} else gaps
+            # An exception or a NaN that turns into any number at all has flipped too.
+            hard = [g for g in gaps if g.kind != "float" or np.any(np.isinf(offset(*g[2:4])))]
+            self._discrete = {
+                path for path in self._discrete if any(path.startswith(g.path) for g in hard)
+            }
+            for place in unbounded:
+                if not any(place.path[: len(g.keys)] == g.keys for g in hard):
+                    finite = np.isfinite(dispute.splits[place].offset)
+                    self._unexplained[place] = self._unexplained[place] & finite
+
+    def _offsets(self, after: Reading, before: Reading) -> Movement:
+        """`after` less `before`, at each place in dispute where both have numbers of one shape."""
+        found: Movement = {}
+        answered = not (isinstance(after.answer, Raised) or isinstance(before.answer, Raised))
+        gaps = self._criteria.gaps(after.answer, before.answer) if answered else []
+        by_keys = {gap.keys: gap for gap in gaps}
+        for place, split in self._dispute.splits.items():
+            if place.in_state:
+                sides = after.state.get(place.path), before.state.get(place.path)
+            elif place.path in by_keys:
+                sides = by_keys[place.path].actual, by_keys[place.path].expected
+            elif answered and not any(place.path[:n] in by_keys for n in range(len(place.path))):
+                sides = split.actual, split.actual
+            else:
+                continue
+            if all(are_comparable(side, split.actual) for side in sides):
+                found[place] = offset(*sides)
+        return found
+
+    def _shaken_states(self) -> Iterator[Movement]:
+        """Move every stored float after every step, as one rounding in its own type would.
+
+        This needs no rounding mode. The shake is a hard one, scaled back, and goes both ways.
+        The lesser movement counts, so a threshold that a number lies on counts for nothing.
+        """
+        dispute = self._dispute
+        kinds = [split.kind for split in dispute.splits.values() if split.kind not in (EXACT, TIME)]
+        if not kinds:
+            return
+        hardness = max(kind.eps for kind in dispute.precision.places.values()) or max(kinds).eps
+        hardness = max(4.0, hardness ** (_DIGITS_KEPT - 1))
+        plans: list[tuple[Schedule, Reading, Callable[[Schedule], bool]]] = [
+            (dispute.trial.plan, dispute.actual, dispute.is_own_work),
+            (dispute.baseline, dispute.expected, dispute.is_own_work),
+        ]
+        if dispute.trial.relation.regroups and not dispute.trial.plan.has(Step.DOUBLE):
+            for plan in (dispute.trial.plan, dispute.baseline):
+                cut = in_turn(pieces(plan.all_rows() or dispute.trial.plan.all_rows(), _PIECES))
+                plans.append((cut, Rerun(dispute.data).reading(cut), lambda node: True))
+        for seed in range(_SHAKES):
+            for plan, still, is_shaken in plans:
+                shakes = (self._shake(Random(seed), way * hardness) for way in (1, -1))
+                runs = (Shaken(dispute.data, is_shaken, shake) for shake in shakes)
+                up, down = (self._offsets(run.reading(plan), still) for run in runs)
+                yield {
+                    place: _finite(np.minimum(abs(up[place]), abs(down[place]))) / hardness
+                    for place in up.keys() & down.keys()
+                    if dispute.splits[place].kind is not EXACT
+                }
+
+    def _shake(self, random: Random, roundings: float) -> Callable[[Path, Any], Any]:
+        precision = self._dispute.precision
+        generator = np.random.default_rng(random.getrandbits(32))
+
+        def shake(path: Path, leaf: Any) -> Any:
+            place = Place(True, path)
+            if float_type(leaf) in (EXACT, TIME):
+                return leaf
+            eps = precision.stored_type(place, leaf).eps
+            # One rounding moves a number by up to half of `eps`.
+            by = generator.choice([-0.5, 0.5], np.shape(leaf)) * roundings * eps
+            if precision.profile(place).is_whole:  # then it is exact while the type can hold it
+                by = by * (magnitude(leaf, leaf) * eps >= 1)
+            if isinstance(leaf, Decimal):
+                return leaf + leaf * Decimal(float(by))
+            moved = leaf * (1 + by)
+            return moved.astype(leaf.dtype) if isinstance(leaf, np.ndarray) else type(leaf)(moved)
+
+        return shake
+
+    def _out_of_reach(self) -> Iterator[Movement]:
+        """For floats that ignore the mode: rounding inside one step, which no shake can show."""
+        dispute = self._dispute
+        splits = {place: s for place, s in dispute.splits.items() if s.ignores_the_mode}
+        if not (splits and dispute.trial.relation.regroups):
+            return
+        # A number near zero may be what is left of numbers of the usual size.
+        yield {place: split.kind.eps / 2 * split.profile.usual for place, split in splits.items()}
+        if dispute.exact_leaves_agree or not dispute.expected.state:
+            for plan in (dispute.trial.plan, dispute.baseline):
+                moves = self.under_nudges(plan)
+                yield {place: moves[place] for place in moves.keys() & splits.keys()}
+
+    def under_nudges(self, plan: Schedule) -> Movement:
+        """How far one side's numbers scatter when the floats in the rows move by some ulps."""
+        data, random = self._dispute.data, np.random.default_rng(0)
+        narrowest = max(split.kind.eps for split in self._dispute.splits.values())
+
+        def scatter(share: float) -> Movement:
+            copies = (self._domain().nudged(data.rows, share, random) for _ in range(_NUDGES))
+            readings = [Rerun(data.with_rows(rows)).reading(plan) for rows in copies]
+            found: Movement = {}
+            for pair in combinations(readings, 2):
+                for place, moved in self._offsets(*pair).items():
+                    found[place] = np.maximum(found.get(place, 0.0), _finite(abs(moved)))
+            return found
+
+        # A nudge is several ulps, and this is the farthest pair, so it is several roundings.
+        soft, hard = scatter(narrowest), scatter(max(_HARD_NUDGE, 4 * narrowest))
+        return {
+            place: np.minimum(soft[place] / MULTIPLE, hard.get(place, 0.0) / _HARD_TO_ROUNDING)
+            for place in soft
+        }
 
 
-def _both_answer(sides: Sides) -> bool:
-    return not any(isinstance(side, Raised) for side in sides)
-
-
-def _is_float(gap: Gap) -> bool:
-    """Floats, and integers too large to have come through a float exactly."""
-    huge = type(gap.actual) is type(gap.expected) is int and 2**53 < abs(gap.expected) < 2**1023
-    return gap.kind == "float" or (
-        huge and float(gap.actual) == gap.actual and float(gap.expected) == gap.expected
-    )
+def _finite(movement: Any) -> Any:
+    """A jump to NaN or infinity says nothing about how far a number can move."""
+    return np.where(np.isfinite(movement), movement, 0.0)

@@ -4,15 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol
 
-from combiner_check.search.pool import Pool
 from combiner_check.values.walk import identity
 
 # The chance that a whole check fails a correct sketch is below this.
 FALSE_ALARM_RATE = 5e-5
 _MOST_TRIES = 60
 _MOST_FRESH_ROWS = 60_000
+# Stop once a correct sketch is five times likelier than a faulty one.
+_ACQUITTAL = 0.2
+
+
+class RowSupply(Protocol):
+    def distinct(self, count: int) -> list[Any]:
+        """The first `count` distinct rows, or as many as there are."""
+
+    def unique(self, rows: Sequence[Any]) -> Sequence[Any]:
+        """The rows, less those that may not share a data set with an earlier one."""
 
 
 def too_many_misses(
@@ -31,12 +40,12 @@ def too_many_misses(
         ratio *= faulty / allowed if miss else (1 - faulty) / confidence
         if ratio * FALSE_ALARM_RATE >= suspect * (suspect + 1):
             return missed, tries
-        if ratio < 0.2:
+        if ratio < _ACQUITTAL:
             break
     return None
 
 
-def fresh_copies(pool: Pool, rows: Sequence[Any]) -> Iterator[list[Any]]:
+def fresh_copies(rows: Sequence[Any], supply: RowSupply) -> Iterator[list[Any]]:
     """Data sets with the same pattern of repeats as `rows`, sharing no row with it or each other.
 
     A hash sketch misses every time on the same rows, so only disjoint rows are new evidence.
@@ -47,12 +56,12 @@ def fresh_copies(pool: Pool, rows: Sequence[Any]) -> Iterator[list[Any]]:
     read = 0
     while slots:
         while len(fresh) < len(slots):
-            more = pool.more(min(read + len(slots), _MOST_FRESH_ROWS))[read:]
+            more = supply.distinct(min(read + len(slots), _MOST_FRESH_ROWS))[read:]
             if not more:
                 return
             read += len(more)
             fresh += [row for row in more if identity(row) not in slots]
         copy = [fresh[slots[key]] for key in keys]
         del fresh[: len(slots)]
-        if len(pool.unique(copy)) == len(copy):
+        if len(supply.unique(copy)) == len(copy):
             yield copy

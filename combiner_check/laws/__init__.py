@@ -1,30 +1,28 @@
 """The laws, most basic first. This one list feeds `check`, the test base and the command line."""
 
-from combiner_check.laws import aliasing, small
+from combiner_check.laws import algebra, aliasing, oracles, scale, stability, travel
 from combiner_check.laws.law import Law
-from combiner_check.laws.scale import scale
-from combiner_check.laws.stability import stability
 
 __all__ = ["LAWS", "Law"]
 
 LAWS: dict[str, Law] = {
     law.name: law
     for law in (
-        small.sharding,
-        small.associativity,
-        small.order,
-        small.empty,
-        small.serialization,
-        small.restore,
-        small.resume,
+        algebra.sharding,
+        algebra.associativity,
+        algebra.order,
+        algebra.empty,
+        travel.serialization,
+        travel.restore,
+        travel.resume,
         aliasing.uniqueness,
         aliasing.isolation,
-        small.reference,
-        small.input_forms,
-        small.reset,
-        small.process,
-        scale,
-        stability,
-        small.mixed,
+        oracles.reference,
+        oracles.input_forms,
+        aliasing.reset,
+        travel.process,
+        scale.scale,
+        stability.stability,
+        algebra.mixed,
     )
 }

@@ -3,99 +3,114 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import cycle
 
-from combiner_check.execute.interpreter import DataSet
-from combiner_check.judge.judge import Trial
+from combiner_check.judge.trial import Trial
+from combiner_check.laws.case import Case
 from combiner_check.laws.law import law
-from combiner_check.plan.relations import ARGUMENT_SPARED, UNTOUCHED_BATCH, WITHOUT_READS
+from combiner_check.plan.relations import (
+    ARGUMENT_SPARED,
+    TWIN_SPARED,
+    UNTOUCHED_BATCH,
+    WITHOUT_READS,
+    WITHOUT_RESETS,
+)
 from combiner_check.plan.shapes import in_turn
 from combiner_check.plan.steps import Feature, Step
 from combiner_check.plan.tree import (
     EMPTY,
+    Schedule,
     back,
+    cleared,
     compute,
     hold,
     lend,
     merge,
     read,
 )
-from combiner_check.search.search import Scene
+
+# A merge may start to share only once a part is large, so this law goes up to the top of `scale`.
+_MOST_ROWS_TO_SPARE = 50_000
 
 
-@law("updating one accumulator changed another", needs=Feature.HOLD, blocked_by=())
-def uniqueness(scene: Scene) -> Iterator[Trial]:
-    # Shared state outlives a run, so a failure cannot be shrunk. The plans start out minimal.
-    pool = scene.search.pool
-    for turn in range(min(scene.search.count, 24)):
-        half = 1 + turn // 8
-        simple = scene.search.repeated(pool.simplest, 2 * half + 4 * turn)
-        rows = scene.random.sample(simple, min(len(simple), 2 * half))
-        data = scene.search.data(pool.unique(rows))
-        mine, theirs = compute(data.positions[:half]), data.positions[half:]
-        plans = [
-            back(hold(mine), compute(theirs, onto=mine)),
-            back(hold(mine), merge(mine, compute(theirs))),
-            back(hold(merge(mine)), merge(compute(theirs), mine)),
-        ]
-        if scene.allows(Feature.EMPTY):
-            updates = compute(theirs, onto=EMPTY), merge(EMPTY, compute(theirs))
-            plans += [compute(mine.rows, onto=back(hold(EMPTY), update)) for update in updates]
-        if theirs:
-            yield Trial(data, plans[turn % len(plans)], ARGUMENT_SPARED, shrinks=False)
+def twin_trials(case: Case, mine: Schedule) -> Iterator[Trial]:
+    """Make one accumulator twice over, update one of them, and go back to the other."""
+    if len(case.units) > 1:
+        theirs = case.units[1]
+        trials = case.one_of(
+            TWIN_SPARED,
+            lambda: back(hold(mine), compute(theirs, onto=mine)),
+            lambda: back(hold(mine), merge(mine, compute(theirs))),
+            lambda: back(hold(merge(mine)), merge(compute(theirs), mine)),
+        )
+        # Shared state outlives a run and spoils the next, so a failure cannot be shrunk.
+        yield from (trial._replace(shrinks=False) for trial in trials)
+
+
+@law(needs=Feature.HOLD, blocked_by=(), goes_first=True)
+def uniqueness(case: Case) -> Iterator[Trial]:
+    """Updating one accumulator leaves every other as it was."""
+    mine = case.units[0]
+    if case.sometimes(4):
+        yield from twin_trials(case, compute(mine))
+    if case.sometimes(8):
+        # An empty accumulator may have no answer, so rows are added to it afterwards.
+        for trial in twin_trials(case, EMPTY):
+            if case.permits(plan := compute(mine, onto=trial.plan)):
+                yield trial._replace(plan=plan)
 
 
 @law(
-    "an operation changed what it must spare",
     needs=Feature.HOLD,
-    steps=(Feature.READ,),
+    vouches_for=(Feature.READ,),
+    blocked_by=("uniqueness",),
     borrows=("empty",),
+    most_rows=_MOST_ROWS_TO_SPARE,
 )
-def isolation(scene: Scene) -> Iterator[Trial]:
-    contract = scene.search.options.contract or scene.search.machine.subject.contract
-    for turn, data in enumerate(scene.data_sets()):
-        if turn % 2 == 0 and scene.allows(Feature.READ):
-            plan = scene.plan(scene.shards(data, most=3))
-            if turn % 8 == 2:  # as when progress is logged at every step
-                yield Trial(data, plan.rewrite(read), WITHOUT_READS)
-            yield Trial(data, scene.somewhere(Step.READ, plan, last=turn % 8 == 0), WITHOUT_READS)
-        elif contract.merge_consumes != "all":
-            first_spared = int(contract.merge_consumes == "first")
-            yield from _sparing_merges(scene, data, turn, first_spared)
-        if turn % 5 == 0 and contract.keeps_batch:
-            first, *rest = scene.shards(data, most=2)
-            lent = hold(lend(first))
-            yield Trial(data, back(in_turn(rest, onto=lent)), UNTOUCHED_BATCH)
-    if scene.allows(Feature.READ):
-        yield from _reads_before_a_plain_row(scene)
-    for data in scene.every_row(32):
-        rows = data.positions
-        if contract.keeps_batch:  # clipping in place edits only a rare row
-            yield Trial(data, back(hold(lend(rows))), UNTOUCHED_BATCH)
-        if contract.merge_consumes != "all" and len(rows) > 8:
-            # The receiver has few keys, so it may adopt the held one's, which many rows then hit.
-            for receiver in (compute(rows[:1]), *[EMPTY] * scene.allows(Feature.EMPTY)):
-                parts = receiver, hold(compute(rows[1:8])), compute(rows[8:])
-                yield Trial(data, back(merge(*parts)), ARGUMENT_SPARED)
+def isolation(case: Case) -> Iterator[Trial]:
+    """A read, a merge and a compute change only what the contract lets them."""
+    shards = case.cut(2, 3)
+    seen, last = read(in_turn(shards[:-1] or shards)), shards[-1] if len(shards) > 1 else ()
+    if case.sometimes(2):
+        yield from case.one_of(
+            WITHOUT_READS,
+            lambda: case.somewhere(Step.READ, case.mixed(shards)),
+            lambda: case.mixed(shards).rewrite(read),  # as when progress is logged at every step
+            lambda: merge(seen, compute(last)) if last else seen,
+            lambda: compute(last, onto=seen) if last else seen,
+        )
+    if case.contract.merge_consumes != "all":
+        yield from case.one_of(ARGUMENT_SPARED, *[lambda: _merge_and_go_back(case)] * 4)
+    if case.contract.keeps_batch and case.sometimes(2):
+        first, *rest = case.cut(1, 2)
+        yield from case.every(UNTOUCHED_BATCH, back(in_turn(rest, onto=hold(lend(first)))))
 
 
-def _reads_before_a_plain_row(scene: Scene) -> Iterator[Trial]:
-    """A zero or an empty text may seem to change nothing, and so leave a cached answer in place."""
-    pool = scene.search.pool
-    for data, row in zip(scene.data_sets(0.12, fewest=2), cycle(pool.simplest[:3])):
-        if len(rows := pool.unique([*data.rows, row])) > len(data.rows):
-            seen, last = read(compute(data.positions)), (len(data.rows),)
-            for plan in (merge(seen, compute(last)), compute(last, onto=seen)):
-                yield Trial(scene.search.data(rows), plan, WITHOUT_READS)
-
-
-def _sparing_merges(scene: Scene, data: DataSet, turn: int, first_spared: int) -> Iterator[Trial]:
+def _merge_and_go_back(case: Case) -> Schedule:
     """Merge, perhaps update the result, and go back to one of the arguments."""
-    shards = scene.shards(data, fewest=3, most=4)
-    updates = len(shards) > 2 and turn % 4 == 1 and scene.allows(Feature.COMPUTE_ONTO_RECEIVED)
-    later = [shards.pop()] if updates else []
-    parts = [EMPTY] * (turn % 3 == 0 and scene.allows(Feature.EMPTY)) + list(map(compute, shards))
-    if spared := [i for i, part in enumerate(parts) if i >= first_spared and part.rows]:
-        place = scene.random.choice(spared)
-        parts[place] = hold(parts[place])
-        yield Trial(data, back(in_turn(later, onto=merge(*parts))), ARGUMENT_SPARED)
+    shards = case.shards if len(case.shards) > 2 else case.cut(3, 4)
+    parts = list(map(compute, shards))
+    if case.allows(Feature.EMPTY) and (len(parts) == 1 or not case.below(3)):
+        parts.insert(0, EMPTY)
+    spared = [place for place, part in enumerate(parts) if part.rows]
+    if case.contract.merge_consumes == "first":
+        spared = [place for place in spared if place] or spared
+    # An early one, mostly: it is the later arguments that then write to what it lent.
+    place = min(case.choice(spared), case.choice(spared))
+    parts[place] = hold(parts[place])
+    updates = case.allows(Feature.COMPUTE_ONTO_RECEIVED) and case.below(2)
+    if updates and place < len(parts) - 1:
+        return back(compute(shards[-1], onto=merge(*parts[:-1])))
+    return back(merge(*parts))
+
+
+@law(needs=Feature.RESET, blocked_by=("uniqueness",))
+def reset(case: Case) -> Iterator[Trial]:
+    """An accumulator that was used and reset is as good as new, in any role."""
+    before, *later = case.cut(3, 3)[:: case.choice((1, -1))]
+    if later and case.sometimes(2):
+        used = compute(before)
+        anew = cleared(read(used) if case.allows(Feature.READ) and case.below(2) else used)
+        again, other = compute(later[0], onto=anew), compute(later[-1])
+        plans = [in_turn(later, onto=anew), anew, again, merge(anew, other), merge(other, anew)]
+        plans += [merge(again, other), merge(other, again)] * (len(later) - 1)
+        yield from case.one_of(WITHOUT_RESETS, *(lambda plan=plan: plan for plan in plans))  # type: ignore[misc]

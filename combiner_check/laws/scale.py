@@ -1,171 +1,212 @@
-"""The law that only many rows can break: size thresholds, wide merges and huge counts."""
+"""The law that only many rows can break.
+
+The search runs the other laws again on large cases, and counts that as `scale`. What is left for
+this file is counts too large to list, reached by merging an accumulator with its own copy.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
-from combiner_check.errors import Unsupported
-from combiner_check.execute.cost import LADDER
-from combiner_check.execute.interpreter import Raised, Run
-from combiner_check.judge.judge import Trial
-from combiner_check.laws.doubling import huge_counts
-from combiner_check.laws.law import BASICS, law
-from combiner_check.plan.relations import UNSHARDED, WITHOUT_RESTORES
-from combiner_check.plan.shapes import in_turn, merged
-from combiner_check.plan.steps import Feature
-from combiner_check.plan.tree import (
-    compute,
-    last_restore,
-    merge,
-    ship,
-)
-from combiner_check.search.sampling import field_key
-from combiner_check.search.search import Scene, Search
-from combiner_check.values.walk import size
+import numpy as np
 
-WIDTHS = (9, 17, 33, 65)
-_ECHO = (1, 2, 2, 3, 3, 3, 3)
-_SKEWED_SIZES = (24, 32, 48, 64, 192)
+from combiner_check.adapters import wire
+from combiner_check.answers.floats import EXACT, SINGLE, TIME, finite_sizes, float_type
+from combiner_check.errors import Unsupported
+from combiner_check.execute.interpreter import Raised, Run
+from combiner_check.judge.precision import sizes_in
+from combiner_check.judge.trial import Focus, Trial, some_numbers
+from combiner_check.laws.case import Case
+from combiner_check.laws.law import BASICS, Takes, law
+from combiner_check.plan.relations import (
+    DOUBLED_LAST,
+    MERGED_FROM_RIGHT,
+    ONE_DOUBLING_LESS,
+    Relation,
+    doubled,
+)
+from combiner_check.plan.steps import Feature
+from combiner_check.plan.tree import Schedule, compute, double, merge, ship, stream
+from combiner_check.values.walk import contents
+
+_COMPLAINT = "a larger job changed the answer"
+_MOST_DOUBLINGS = 32  # of two rows
+# Routes are compared just short of where 8, 16 and 32 bits, and float32's 24, run out.
+_DOUBLINGS_TO_COMPARE = (8, 16, 23, 24, 30)
+_FLOAT32_BITS = 24
+# An accumulator that grows with its rows is doubled only up to this size.
+_MOST_STATE_BYTES = 2**16
+# Counts written as text gain a digit now and then, which is not growth.
+_SLACK_BYTES = 256
+# A number that follows a trend this closely for this many doublings must stay within 1% of it.
+_TREND_DOUBLINGS, _ON_TREND, _OFF_TREND = 10, 1e-5, 0.01
+# A float within this many roundings of the rows' size may be nothing but rounding.
+_NOISE_ROUNDINGS = 1000
+# This many rows, lost by a count at 2**24, move a ratio by far more than float32's rounding does.
+_ROWS_PAST_A_STALL, _STALL_SHOWS = 4096, 1e-5
+# int64 is the widest type there is to ask for, so its limit is no fault.
+_INT64_ROOM = 2**61
 
 
 @law(
-    "a larger job changed the answer",
     blocked_by=(*BASICS, "stability"),
-    borrows=("associativity", "order", "serialization", "restore"),
+    borrows=(
+        *("associativity", "order", "empty", "serialization", "restore", "resume"),
+        *("isolation", "reference", "reset", "mixed"),
+    ),
+    takes=Takes.PLAIN_ROWS,
+    complaint=_COMPLAINT,
 )
-def scale(scene: Scene) -> Iterator[Trial]:
-    search = scene.search
-    if not search.usable:
-        return
-    rows = _ladder_rows(search)
-    yield from _wide(scene, rows)
-    yield from _ladder(scene, rows)
-    if search.options.unique_by is None:
-        yield from _skewed(scene, rows)
-    if (
-        scene.allows(Feature.DOUBLE)
-        and scene.allows(Feature.NEST)
-        and search.options.unique_by is None
-    ):
+def scale(case: Case) -> Iterator[Trial]:
+    """Huge counts neither overflow nor depend on the route."""
+    if len(case.units) > 3 and case.permits(double(compute(case.rows), 1)):
         try:
-            yield from huge_counts(scene)
+            yield from _huge_counts(case)
         except Unsupported as why:
-            scene.reached.append(f"no doubling, as {why}")
+            case.reached = f"no doubling, as {why}"
 
 
-def _wide(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
-    search = scene.search
-    ends = sorted(rows, key=field_key(scene.random))
-    for turn, width in enumerate(WIDTHS):
-        singles = [(i,) for i in range(width)]
-        data = search.data(search.repeated(rows, width))
-        if len(data.rows) == width:
-            yield Trial(data, merged(singles), UNSHARDED)
-            if width == WIDTHS[-1]:
-                yield Trial(data, in_turn(singles), UNSHARDED)
-        if search.options.unique_by is None and width <= WIDTHS[-1] * search.machine.subject.effort:
-            # A maximum or a mode would not miss one row, so here the last shard decides it.
-            usual, last = (ends[0], ends[-1]) if turn % 2 else (ends[-1], ends[0])
-            data = search.data([usual] * (width - 1) + [last] * width)
-            yield Trial(data, merged([*singles[:-1], data.positions[width - 1 :]]), UNSHARDED)
+def _huge_counts(case: Case) -> Iterator[Trial]:
+    data, judge = case.data, case.judge
+    if any(kind.is_half for place, kind in judge.precision.places.items() if place.in_state):
+        raise Unsupported("half precision cannot count that far")
+    a, b, c, d = map(compute, case.units[:4])
+    base = compute([*a.rows, *b.rows])
+    if not case.allows(Feature.SHIP):  # then copies are pickled, which no law has vouched for
+        copied, replayed = data.outcome(double(base, 1)), data.outcome(merge(base, base))
+        if isinstance(copied, Raised) or judge.criteria.gaps(copied, replayed):
+            raise Unsupported("a pickled copy of the accumulator is not the same")
+
+    def huge(times: int) -> Schedule:
+        return ship(double(base, times)) if case.allows(Feature.SHIP) else double(base, times)
+
+    answers, state = _doubled_answers(case, base)
+    most = len(answers) - 1
+    if isinstance(answers[-1], Raised):
+        if most:
+            yield Trial(data, huge(most), ONE_DOUBLING_LESS, shrinks=False)
+        return
+    after_the_trend = Relation("trend", partial(doubled, lambda _: _TREND_DOUBLINGS), _COMPLAINT)
+    for times, focus in _broken_trends(case, answers, state):
+        yield Trial(data, huge(times), after_the_trend, focus, shrinks=False)
+    case.reached = f"counts up to 2**{most + 1}"
+    if callable(judge.criteria.valid):
+        case.reached += ", for trends alone"
+        return
+    for times in sorted({min(times, most - 1) for times in _DOUBLINGS_TO_COMPARE} - {-1, 0}):
+        # At 2**24 rows, float32 can add two more at once but not one at a time.
+        yield from case.every(MERGED_FROM_RIGHT, merge(merge(double(base, times), c), d))
+        if case.allows(Feature.SHUFFLE):
+            yield from case.every(DOUBLED_LAST, merge(double(a, times), double(b, times)))
+    if most > _FLOAT32_BITS:
+        yield from _stalled_counts(case)
 
 
-def _small_shard(rung: int) -> int:
-    """Enough rows that not all can collide with the large shard's."""
-    return 2 + rung // 256
+def _doubled_answers(case: Case, base: Schedule) -> tuple[list[Any], list[Any]]:
+    """The answer after each doubling, while the state stays small and its numbers in range; and
+    the numbers of the last state."""
+    run, answers, state = Run(case.data), [], []
+    subject = run.subject
+    most = math.log2((case.contract.max_rows or math.inf) / len(base.rows)) - 1
+
+    def keep_doubling(plan: Schedule) -> None:
+        accumulator, first_size = run.accumulator(plan), 0
+        while True:
+            payload = subject.serialize(accumulator, 0)
+            size = len(payload if isinstance(payload, bytes | str) else wire.dumps(payload))
+            first_size = first_size or size
+            *copies, spare = (subject.deserialize(run.copied(payload), 0) for _ in range(3))
+            parts, answer = list(contents(subject.state(copies[0]))), run.read(spare)
+            if not all(map(_is_in_range, contents([answer, parts]))):
+                return
+            answers.append(answer)
+            state[:] = parts
+            grown = size > 2 * first_size + _SLACK_BYTES
+            too_large = grown and (size > _MOST_STATE_BYTES or 2 ** len(answers) > case.reach())
+            if too_large or len(answers) > min(_MOST_DOUBLINGS, most):
+                return
+            accumulator = run.step(merge(), copies, None)
+
+    if raised := run.attempt(keep_doubling, base):
+        answers.append(raised)
+    if not answers:
+        raise Unsupported("its numbers are out of range")
+    return answers, state
 
 
-def _ladder_rows(search: Search) -> list[Any]:
-    """Drawing thousands of distinct rows takes longer than all the laws, so it is done only where
-    the accumulator could tell them from repeats."""
-    rows = search.ordinary
-    wanted = min(search.reach.rows + _small_shard(search.reach.rows), search.pool.affordable())
-    needs_distinct = search.options.valid is not None or search.options.unique_by is not None
-    if not (needs_distinct or _tells_rows_apart(search, rows[: search.reach.rows])):
-        return rows
-    # Ask for more by the share that is not ordinary.
-    more = search.pool.more(math.ceil(wanted * min(len(search.pool.rows) / len(rows), 2) * 1.02))
-    return search.only_ordinary(more) if len(more) > len(search.pool.rows) else rows
+def _is_in_range(part: Any) -> bool:
+    """Whether a number can be doubled or squared. There is no wider type to ask for."""
+    kind = float_type(part)
+    if kind is EXACT:
+        fixed_width = isinstance(part, np.ndarray | np.integer) and part.dtype.kind in "iu"
+        return not fixed_width or bool((finite_sizes(part) < _INT64_ROOM).all())
+    sizes, limit = finite_sizes(part), kind.extreme**2 / 4
+    return kind is TIME or bool(((sizes == 0) | ((1 / limit < sizes) & (sizes < limit))).all())
 
 
-def _tells_rows_apart(search: Search, rows: list[Any]) -> bool:
-    def state_size(rows: list[Any]) -> float:
-        run = Run(search.data(rows))
-        return size(run.subject.state(run.accumulator(compute(run.data.positions))))
-
-    try:
-        rows = rows[:160]
-        distinct = state_size(rows)
-        if distinct <= 64 or distinct == math.inf:
-            return distinct > 64
-        # A state that keeps every row reaches its thresholds on repeats just as well.
-        return state_size(rows[:1] * len(rows)) < state_size(rows[:1]) + len(rows) - 1
-    except Exception:  # the ladder itself will meet and judge this
-        return True
-
-
-def _ladder(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
-    search = scene.search
-    rungs = [n for n in LADDER if n <= search.reach.rows]
-    if search.options.unique_by:
-        rungs = [n for n in rungs if n + _small_shard(n) <= len(rows)]
-    top, why = 0, search.reach.why
-    ranked = sorted(rows, key=field_key(scene.random))
-    for turn, rung in enumerate(rungs):
-        few = _small_shard(rung)
-        count = rung + few
-        # Sorted, the shards differ, so that a sketch cannot drop one and still be about right.
-        evenly = (ranked[i * len(ranked) // count] for i in range(count))
-        one_sided = (len(rungs) - turn) % 2 == 0
-        chosen = list(evenly) if one_sided else search.repeated(rows, count)
-        if rung > 32 and not one_sided and search.options.unique_by is None:
-            # The shards overlap: each end repeats some rows from the middle, once or more.
-            front, back = ([chosen[rung // 2 + side * n] for n in _ECHO] for side in (-1, 1))
-            chosen, few = [*front, *chosen, *back], few + len(_ECHO)
-        data = search.data(chosen)
-        if isinstance(data.whole, Raised):
-            why = f"on {count:,} the unsharded run raises {data.whole!r}"
+def _broken_trends(case: Case, answers: list[Any], state: list[Any]) -> Iterator[tuple[int, Focus]]:
+    """Wraparound is associative, so every route can agree on a wrong count. But a number that
+    holds still, or doubles, ten times running must go on doing so."""
+    if len(answers) <= _TREND_DOUBLINGS + 1:
+        return
+    tables = list(map(some_numbers, answers))
+    fixed_width = any(getattr(x, "dtype", np.dtype(object)).kind in "iu" for x in state)
+    eps = max([EXACT, *case.judge.precision.places.values()]).eps
+    noise = _NOISE_ROUNDINGS * eps * np.max(sizes_in(case.data.rows), initial=0)
+    compared = tuple(part.path for part in case.judge.criteria.parts(answers[0]))
+    for path, first in tables[0].items():
+        series = [table.get(path, math.nan) for table in tables]
+        if not (noise if type(first) is float else 0) < abs(first) < _INT64_ROOM**2:
             continue
-        top, every = rung, data.positions
-        pairs = [(every[:-few], every[-few:]), (every[:few], every[few:])]
-        plans = [merged(pair) for pair in pairs]
-        if scene.allows(Feature.SHIP):
-            plans += [merge(*(ship(compute(shard)) for shard in pair)) for pair in pairs]
-        plans.append(in_turn(pairs[0]))
-        half = len(every) // 2
-        if not scene.allows(Feature.MERGE):
-            plans = [in_turn([every[:half], every[half:]])]
-        else:
-            # On one rung alone, a merge crosses a threshold that neither half has reached.
-            yield Trial(data, merged([every[:half], every[half:]]), UNSHARDED)
-            if scene.allows(Feature.COMPUTE_ONTO_RECEIVED):
-                halves = merged([every[:half], every[half:-1]])
-                yield Trial(data, compute(every[-1:], onto=halves), UNSHARDED)
-        # What breaks past a threshold also breaks at the top, so lower rungs take turns.
-        for plan in plans if rung == rungs[-1] else [plans[turn % len(plans)]]:
-            yield Trial(data, plan, UNSHARDED)
-    distinct = f" ({len(rows):,} distinct)" if len(rows) < top else ""
-    stopped = f", as {why}" if top < LADDER[-1] and why else ""
-    scene.reached.append(f"up to {top:,} rows a shard{distinct}{stopped}")
+        # A sample or a sketch may hold still by chance, and then move within its bound.
+        for growth, verb in ((2, "doubled"), (1, "held still"))[: 1 + path.startswith(compared)]:
+            early = pairwise(series[: _TREND_DOUBLINGS + 1])
+            if not all(abs(b - growth * a) <= _ON_TREND * abs(b) for a, b in early):
+                continue
+            for times in range(_TREND_DOUBLINGS, len(series)):
+                factor = growth ** (times - _TREND_DOUBLINGS)
+                if not abs(series[times] / (series[_TREND_DOUBLINGS] * factor) - 1) <= _OFF_TREND:
+                    if not _is_deliberate(series, times, fixed_width):
+                        why = f"{verb} for {_TREND_DOUBLINGS} doublings of the rows, then did not"
+                        yield times, Focus(path, why, 0.9 * _OFF_TREND, factor=factor)
+                    break
 
 
-def _skewed(scene: Scene, rows: list[Any]) -> Iterator[Trial]:
-    """A few frequent rows among many rare ones. Without them, a sketch of the most frequent rows
-    has nothing to be wrong about."""
-    search, random = scene.search, scene.random
-    for turn in range(search.count // 4):
-        count = min(_SKEWED_SIZES[turn % len(_SKEWED_SIZES)], search.reach.rows)
-        frequent = random.sample(rows, min(len(rows), 1 + turn % 6))
-        rare = random.choices(rows, k=random.randint(1, count // 3))
-        chosen = [*search.repeated(frequent, count - len(rare)), *rare]
-        random.shuffle(chosen)
-        if turn % 2:  # each frequent row comes in a burst
-            chosen.sort(key=field_key(random))
-        data = search.data(chosen)
-        yield Trial(data, scene.plan(scene.shards(data)), UNSHARDED)
-        # A count that restore works out from a rate is one short for only some counts.
-        for dropped in range(4) if scene.allows(Feature.RESTORE) else ():
-            data = search.data(chosen[dropped * count // 7 :])
-            yield Trial(data, last_restore(compute(data.positions)), WITHOUT_RESTORES)
+def _is_deliberate(series: list[Any], at: int, fixed_width: bool) -> bool:
+    """A cap, or a modulus on Python integers, is written on purpose. A wrapped row count is not."""
+    if all(math.inf > x == series[at] >= series[at - 1] > 0 for x in series[at:]):
+        return True
+    whole = all(type(x) is int and x >= 0 for x in series)
+    return whole and not fixed_width and series[0] != 2
+
+
+def _stalled_counts(case: Case) -> Iterator[Trial]:
+    """A float32 count stops at 2**24. Beside a float32 sum that is the type's own rounding, and
+    gets a note. An accumulator of nothing but counts has no need to round at all."""
+    precision = case.judge.precision
+    kinds = {p: kind for p, kind in precision.places.items() if p.in_state and kind is not EXACT}
+    counts = [place for place in kinds if precision.profile(place).is_a_count]
+    if not any(kinds[place] is SINGLE for place in counts):
+        return
+    if len(counts) == len(kinds) and not case.data.harness.subject.counts_in_float32:
+        huge = double(compute(case.rows), _FLOAT32_BITS)
+        in_one_batch = Relation(
+            "one_batch", lambda plan: compute(plan.rows, onto=plan.inputs[0]), _COMPLAINT
+        )
+        for unit in case.units:
+            rows = [*unit] * _ROWS_PAST_A_STALL
+            plan = stream(rows, len(unit))._replace(inputs=(huge,))
+            if not case.permits(baseline := in_one_batch.baseline(plan)):
+                break
+            slowly, at_once = map(case.data.outcome, (plan, baseline))
+            for path in some_numbers(at_once):
+                why = "fell behind, as a float32 count stops growing at 2**24"
+                if not (focus := Focus(path, why, _STALL_SHOWS)).holds(slowly, at_once):
+                    yield Trial(case.data, plan, in_one_batch, focus, shrinks=False)
+    case.judge.notes.append(
+        "A count is kept in float32, so single rows stop adding to it at 2**24."
+    )

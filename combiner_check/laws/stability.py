@@ -1,147 +1,135 @@
-"""The law against rounding that wipes out an answer which the data determines well."""
+"""The law against rounding that wipes out an answer which the rows determine well.
+
+The other laws leave such a trial inconclusive, since rounding really is its cause.
+"""
 
 from __future__ import annotations
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.difference import numbers
-from combiner_check.errors import LeftOut, Unsupported, UsageError
-from combiner_check.execute.interpreter import Raised
-from combiner_check.judge.judge import Focus, Trial
-from combiner_check.laws.law import BASICS, law
+from combiner_check.answers.difference import as_number
+from combiner_check.answers.floats import DOUBLE, SINGLE, is_number
+from combiner_check.execute.interpreter import DataSet, Raised
+from combiner_check.judge.precision import sizes_in
+from combiner_check.judge.trial import Focus, Trial, some_numbers
+from combiner_check.laws.case import Case
+from combiner_check.laws.law import NotApplicable, Takes, law
+from combiner_check.plan import shapes
 from combiner_check.plan.relations import UNSHARDED, Relation
-from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import Plan, Schedule, compute
-from combiner_check.search.search import Scene, Search
+from combiner_check.plan.steps import Feature
+from combiner_check.plan.tree import Schedule, compute
+from combiner_check.values.walk import identity, leaves
 
-_SAMPLE = 20
-_NOISY = 0.01
-
-
-@law("rounding wiped out the answer", blocked_by=BASICS)
-def stability(scene: Scene) -> Iterator[Trial]:
-    search = scene.search
-    if not search.usable:
-        return
-    if search.noise.precision.eps > 1e-6 or not search.noise.has_floats:
-        raise Unsupported("it holds no float32 or float64 numbers")
-    rows = search.ordinary
-    domain = search.noise.domain
-    offset = domain.high - domain.low < 0.01 * np.minimum(np.abs(domain.low), np.abs(domain.high))
-    offset &= domain.high > domain.low
-    samples = [scene.random.sample(rows, min(len(rows), _SAMPLE)) for _ in range(2)]
-    if offset.any():  # rows that arrive together are often close together, as timestamps are
-        samples += _neighbours(search, rows, int(np.argmax(offset)))
-    for sample in samples:
-        try:
-            yield from _probe(search, sample, bool(offset.any()))
-        except LeftOut:
-            continue
+_COMPLAINT = "rounding wiped out the answer"
+_PLANS = 12
+# A number is wiped out if plans disagree on it by this share.
+_WIPED_OUT = 0.01
+# A field has an offset if it lies this many times its range away from zero.
+_OFFSET = 100
+# Rows must be this many ulps apart to determine an answer well.
+_FEWEST_ULPS_APART = 2**12
+# An answer that is truly zero shows the rounding of the rows. Cancellation shows far more.
+_ROW_ROUNDINGS = 256
+# Two nudges of equal rows, as shares of their size. An answer that tends to zero follows them.
+_NEAR, _NEARER = 2.0**-6, 2.0**-11
 
 
-def _neighbours(search: Search, rows: list[Any], field: int) -> list[list[Any]]:
-    found = search.noise.domain.numbers(rows)
-    places = np.flatnonzero(found.fields == field)
-    owners = np.searchsorted(found.ends, places[np.argsort(found.values[places])], side="right")
-    ranked = [rows[i] for i in dict.fromkeys(owners.tolist())]
-    starts = (len(ranked) // 3, len(ranked) // 2)
-    return [ranked[start : start + count] for count in (_SAMPLE, 4) for start in starts]
+@law(takes=Takes.CLOSE_ROWS, complaint=_COMPLAINT)
+def stability(case: Case) -> Iterator[Trial]:
+    """Rows that are close together, or equal, still have one answer."""
+    kinds = set(case.judge.precision.places.values())
+    if not kinds & {DOUBLE, SINGLE} or any(kind.is_half for kind in kinds):
+        raise NotApplicable("it holds no float32 or float64 numbers")
+    if len(set(map(identity, case.data.rows))) == 1:
+        yield from _no_answer_on_equal_rows(case)
+    else:
+        yield from _cancellation(case, SINGLE.eps if SINGLE in kinds else DOUBLE.eps)
+    yield from case.every(UNSHARDED, case.mixed(case.shards))
 
 
-def _probe(search: Search, rows: list[Any], offset: bool) -> Iterator[Trial]:
-    """Cancellation has a signature: the answer jumps when the rows move by an ulp, jumps no further
-    when they move a hundred times as far, and only then begins to follow them."""
-    first = _answer(search, rows)
-    twins = _twins(search, rows, 6)
-    answers = [_answer(search, twin) for twin in twins]
-    noise = _spread([first, *answers])
-    noisy = [p for p, x in first.items() if type(x) is float and noise.get(p, 0) > _NOISY * abs(x)]
-    for path in noisy[:8]:
-        if not _is_cancellation(search, rows, path):
-            continue
-        if not (offset or _reference_disagrees(search, rows, twins, path, first[path])):
-            search.notes.append(
-                f"The answer{path} is mostly rounding. That is harmless only if it is truly zero."
-            )
-            continue
-        twin = max(twins, key=lambda twin: abs(_answer(search, twin)[path] - first[path]))
-        why = "moved this far when the rows moved by almost nothing"
-        yield _side_by_side(search, rows, twin, Focus(path, 1, _NOISY / 4, why))
-    data = search.data(rows)
-    yield Trial(data, compute(data.positions), UNSHARDED)
+def _cancellation(case: Case, eps: float) -> Iterator[Trial]:
+    """One number may be near zero by chance, so it must be wiped out on two samples."""
+    half = len(case.units) // 2 | 1  # an odd number of rows is seldom symmetric
+    found = []
+    for units in (case.units[:half], case.units[half:]):
+        rows = [case.data.rows[i] for unit in units for i in unit]
+        if not _has_a_clear_offset(rows, eps):
+            return
+        noise = _ROW_ROUNDINGS * eps * sizes_in(rows).max()
+        found.append(_wiped_out(case.data, _plans(case, units), noise))
+    for path in found[0].keys() & found[1].keys():
+        focus = Focus(path, "depends this much on how the rows are split", _WIPED_OUT / 2)
+        yield from _witness(case, *found[1][path], focus)
 
 
-def _side_by_side(search: Search, rows: list[Any], twin: list[Any], focus: Focus) -> Trial:
-    def before_the_nudge(plan: Schedule) -> Schedule:
-        return compute(range(len(rows)))
-
-    data = search.data([*rows, *twin])
-    return Trial(
-        data,
-        compute(data.positions[len(rows) :]),
-        Relation("nudged", before_the_nudge, ""),
-        focus,
-        shrinks=False,
-    )
-
-
-def _twins(search: Search, rows: list[Any], count: int) -> list[list[Any]]:
-    """The rows, all but unchanged. Large integers stay integers, and all move by the same few."""
-    domain = search.noise.domain
-    found = domain.numbers(rows)
-    large = ~domain.fractional[found.fields] & (np.abs(found.values) > 1e3)
-    if large.any():
-        shifts = (found.values + large * shift for shift in range(1, count + 1))
-        return [found.rows_with(shifted, keep_integers=True) for shifted in shifts]
-    return _nudged(search, rows, 1, count)
+def _has_a_clear_offset(rows: Sequence[Any], eps: float) -> bool:
+    fields = defaultdict(list)
+    for path, leaf in (pair for row in rows for pair in leaves(row) if is_number(pair[1])):
+        fields[path, np.shape(leaf)].append(np.real(as_number(leaf)))
+    found = False
+    for values in (np.array(each) for each in fields.values() if len(each) == len(rows)):
+        spread, size = np.ptp(values, axis=0), np.abs(values).min(axis=0)
+        if np.any((spread > 0) & (spread < _FEWEST_ULPS_APART * eps * size)):
+            return False
+        found |= bool(np.any((spread > 0) & (_OFFSET * spread < size)))
+    return found
 
 
-def _nudged(search: Search, rows: list[Any], factor: float, count: int) -> list[list[Any]]:
-    domain, random = search.noise.domain, np.random.default_rng(0)
-    found = domain.numbers(rows)
-    movable = domain.fractional[found.fields] | (np.abs(found.values) > 1e3)
-    by = search.noise.precision.eps * factor
-    return [domain.nudged(found, movable, by, random) for _ in range(count * bool(movable.any()))]
+def _plans(case: Case, units: Sequence[Sequence[int]]) -> list[Schedule]:
+    plans = [compute([i for unit in units for i in unit])]
+    for _ in range(_PLANS):
+        moved = shapes.ordering(units, case.below) if case.allows(Feature.SHUFFLE) else units
+        groups = shapes.sharding(moved, case.below, most=3)
+        shards = [[i for unit in group for i in unit] for group in groups]
+        plans.append((shapes.merged if case.allows(Feature.MERGE) else shapes.in_turn)(shards))
+    return list(filter(case.permits, plans))
 
 
-def _is_cancellation(search: Search, rows: list[Any], path: str) -> bool:
-    def moves(factor: float) -> float:
-        answers = [_answer(search, twin) for twin in _nudged(search, rows, factor, 12)]
-        return _spread(answers).get(path, 0.0)
-
-    eps = search.noise.precision.eps
-    slight = moves(1)
-    flat = slight > 0 and moves(100) < 5 * slight
-    return flat and moves(min(eps**-0.75, 0.02 / eps)) > 100 * slight
-
-
-def _reference_disagrees(
-    search: Search, rows: list[Any], twins: list[list[Any]], path: str, ours: float
-) -> bool:
-    if not search.machine.reference:
-        return False
-    theirs = [_answer(search, each, Step.REFERENCE) for each in (rows, *twins)]
-    right = theirs[0].get(path, 0.0)
-    steady = _spread(theirs).get(path, np.inf) < _NOISY / 10 * abs(right)
-    return bool(steady and abs(ours - right) > _NOISY * abs(right))
+def _wiped_out(
+    data: DataSet, plans: list[Schedule], noise: float
+) -> dict[str, tuple[Schedule, Schedule]]:
+    """For each number on which the plans disagree, the two that disagree most. The root of a
+    negative variance is NaN, or an exception, and counts as zero."""
+    tables = [some_numbers(data.outcome(plan)) for plan in plans]
+    found = {}
+    for path in {path for table in tables for path, x in table.items() if type(x) is float}:
+        values = np.nan_to_num([table.get(path, 0.0) for table in tables], posinf=0, neginf=0)
+        if np.ptp(values) > max(_WIPED_OUT * np.abs(values).max(), noise):
+            low, high = sorted((values.argmin(), values.argmax()), key=lambda i: abs(values[i]))
+            found[path] = plans[low], plans[high]
+    return found
 
 
-def _answer(search: Search, rows: list[Any], step: Step = Step.COMPUTE) -> dict[str, Any]:
-    try:
-        outcome = search.data(rows).outcome(Plan(step, (), range(len(rows))))
-    except UsageError as error:  # a nudged row that the batch builder refuses
-        raise LeftOut from error
-    if isinstance(outcome, Raised):
-        raise LeftOut
-    return numbers(outcome)
+def _no_answer_on_equal_rows(case: Case) -> Iterator[Trial]:
+    """A deviation that is NaN on a constant column, by rounding. A skewness is NaN there by right,
+    and the two differ in whether rows nearby give an answer that tends to zero."""
+    data, plans = case.data, _plans(case, case.units)
+    tables = [some_numbers(data.outcome(plan)) for plan in plans]
+    for path in {path for table in tables for path, x in table.items() if math.isfinite(x)}:
+        has_one = [math.isfinite(table.get(path, math.nan)) for table in tables]
+        if not all(has_one):
+            near, nearer = (_sizes_nearby(case, path, share) for share in (_NEAR, _NEARER))
+            if 0 < 4 * np.max(nearer) < np.min(near):
+                focus = Focus(path, "is lost by rounding", 0.0, atol=float(np.min(near)))
+                sides = (plans[has_one.index(answers)] for answers in (False, True))
+                yield from _witness(case, next(sides), next(sides), focus)
 
 
-def _spread(answers: Sequence[dict[str, Any]]) -> dict[str, float]:
-    """How far each float ranges. The root of a negative variance is NaN, which counts as 0."""
-    shared = [path for path in (answers[0] if answers else ()) if all(path in a for a in answers)]
-    floats = [path for path in shared if type(answers[0][path]) is float]
-    table = np.nan_to_num(np.array([[a[path] for path in floats] for a in answers], dtype=float))
-    return dict(zip(floats, np.ptp(table, axis=0).tolist(), strict=True)) if floats else {}
+def _sizes_nearby(case: Case, path: str, share: float) -> list[float]:
+    random = np.random.default_rng(0)
+    copies = (case.judge.domain().nudged(case.data.rows, share, random) for _ in range(_PLANS // 2))
+    tables = (some_numbers(case.data.with_rows(rows).whole) for rows in copies)
+    return [abs(table.get(path, math.nan)) for table in tables]
+
+
+def _witness(case: Case, plan: Schedule, other: Schedule, focus: Focus) -> Iterator[Trial]:
+    trial = Trial(case.data, plan, Relation("stable", lambda _: other, _COMPLAINT), focus, False)
+    actual, expected = map(case.data.outcome, (plan, other))
+    # The user's own `compare` or `valid` may allow it.
+    if not isinstance(expected, Raised) and case.judge.differences(trial, actual, expected):
+        yield trial

@@ -1,88 +1,108 @@
-"""Random shardings, orderings, merge trees and plans.
+"""Shardings, orderings, merge trees and mixed plans.
 
-The laws and the public strategies both call these. Each choice is written so that the lowest
-number is the simplest outcome, which is what lets Hypothesis shrink them.
+Each takes its choices from `below`, which gives a whole number under a limit. The lowest number is
+always the simplest outcome, so Hypothesis can draw the numbers and shrink them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 from random import Random
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
-from combiner_check.plan.steps import Feature
-from combiner_check.plan.tree import Plan, compute, merge
+from combiner_check.plan.steps import Feature, Step
+from combiner_check.plan.tree import Plan, Schedule, compute, merge
 
 T = TypeVar("T")
+Below = Callable[[int], int]
 
 MOST_SHARDS = 6
 
 
-def below(limit: int, random: Random) -> int:
-    """A whole number from 0 up to `limit`, exclusive. Three times quicker than `randrange`."""
-    return min(int(random.random() * limit), limit - 1)
+class Arrangement(NamedTuple):
+    """One way to work through some rows, which it knows by their positions."""
+
+    shards: list[Sequence[int]]
+    order: list[int]
+    # A tree of merges over the shards.
+    tree: Schedule
+    # The seed of whatever else a law has to choose.
+    tape: int
 
 
-def ordering(items: Sequence[T], random: Random) -> list[T]:
+def below_from(random: Random) -> Below:
+    """Three times quicker than `randrange`."""
+    return lambda limit: int(random.random() * limit)
+
+
+def ordering(items: Sequence[T], below: Below) -> list[T]:
     left = list(items)
-    return [left.pop(below(len(left), random)) for _ in items]
+    return [left.pop(below(len(left))) for _ in items]
 
 
-def reordering(items: Sequence[T], random: Random) -> list[T]:
-    """An ordering other than the given one."""
-    moved = ordering(items, random)
-    return moved[::-1] if moved == list(items) else moved
-
-
-def cut(items: Sequence[T], parts: int, random: Random) -> list[Sequence[T]]:
+def cut(items: Sequence[T], parts: int, below: Below) -> list[Sequence[T]]:
     """Cut `items` into this many runs, none of them empty."""
     places = list(range(1, len(items)))
-    chosen = sorted(places.pop(below(len(places), random)) for _ in range(parts - 1))
-    return [items[start:stop] for start, stop in pairwise([0, *chosen, len(items)])]
+    if parts < len(items):
+        places = sorted(places.pop(below(len(places))) for _ in range(parts - 1))
+    return [items[start:stop] for start, stop in pairwise([0, *places, len(items)])]
+
+
+def pieces(items: Sequence[T], most: int) -> list[Sequence[T]]:
+    """Cut `items` into even runs, as many as there can be up to `most`."""
+    count = max(1, min(most, len(items)))
+    return [items[i * len(items) // count : (i + 1) * len(items) // count] for i in range(count)]
 
 
 def sharding(
-    rows: Sequence[T], random: Random, fewest: int = 1, most: int = MOST_SHARDS
+    rows: Sequence[T], below: Below, fewest: int = 1, most: int = MOST_SHARDS
 ) -> list[Sequence[T]]:
     most = max(1, min(most, len(rows)))
     fewest = min(fewest, most)
-    return cut(rows, fewest + below(most - fewest + 1, random), random)
+    return cut(rows, fewest + below(most - fewest + 1), below)
 
 
-def with_empties(shards: Sequence[Sequence[T]], count: int, random: Random) -> list[Sequence[T]]:
+def with_empties(shards: Sequence[Sequence[T]], count: int, below: Below) -> list[Sequence[T]]:
     padded = list(shards)
     for _ in range(count):
-        padded.insert(below(len(padded) + 1, random), ())
+        padded.insert(below(len(padded) + 1), ())
     return padded
 
 
-def merge_tree(leaves: Sequence[Plan], random: Random) -> Plan:
+def merge_tree(leaves: Sequence[Plan[T]], below: Below) -> Plan[T]:
     if len(leaves) == 1:
         return leaves[0]
-    groups = cut(leaves, len(leaves) - below(len(leaves) - 1, random), random)
-    return merge(*(merge_tree(group, random) for group in groups))
+    groups = cut(leaves, len(leaves) - below(len(leaves) - 1), below)
+    return merge(*(merge_tree(group, below) for group in groups))
 
 
-def leaning_left(leaves: Sequence[Plan]) -> Plan:
+def leaning_left(leaves: Sequence[Plan[T]]) -> Plan[T]:
     return leaves[0] if len(leaves) == 1 else merge(leaning_left(leaves[:-1]), leaves[-1])
 
 
-def leaning_right(leaves: Sequence[Plan]) -> Plan:
+def leaning_right(leaves: Sequence[Plan[T]]) -> Plan[T]:
     return leaves[0] if len(leaves) == 1 else merge(leaves[0], leaning_right(leaves[1:]))
 
 
-def balanced(leaves: Sequence[Plan]) -> Plan:
+def balanced(leaves: Sequence[Plan[T]]) -> Plan[T]:
     half = len(leaves) // 2
     return merge(balanced(leaves[:half]), balanced(leaves[half:])) if half else leaves[0]
 
 
-def merged(shards: Sequence[Sequence[Any]]) -> Plan:
+def one_each(count: int, below: Below) -> Arrangement:
+    """An arrangement with a shard for each row, for when they are too many to draw a tree over."""
+    shards: list[Sequence[int]] = [(place,) for place in range(count)]
+    tree = balanced(list(map(compute, shards)))
+    return Arrangement(shards, ordering(range(count), below), tree, below(2**32))
+
+
+def merged(shards: Sequence[Sequence[T]]) -> Plan[T]:
     """Compute each shard, and merge them all at once."""
     return merge(*map(compute, shards))
 
 
-def in_turn(shards: Sequence[Sequence[Any]], onto: Plan | None = None) -> Plan:
+def in_turn(shards: Sequence[Sequence[T]], onto: Plan[T] | None = None) -> Plan[T]:
     """Compute each shard onto the one before."""
     for shard in shards:
         onto = compute(shard, onto)
@@ -91,37 +111,30 @@ def in_turn(shards: Sequence[Sequence[Any]], onto: Plan | None = None) -> Plan:
 
 
 def mixed_plan(
-    shards: Sequence[Sequence[Any]],
-    random: Random,
-    passing: Sequence[str] = (),
-    banned: Collection[str] = (),
-) -> Plan:
-    """Merge and chain the shards, and follow some nodes with one of the `passing` steps."""
-    no_merge = Feature.MERGE in banned
-    if len(shards) == 1:
-        plan = compute(shards[0])
-    elif no_merge or (Feature.CHAIN not in banned and random.random() > 0.6):
-        ends_at_merge = Feature.AFTER_MERGE in banned or Feature.COMPUTE_ONTO_RECEIVED in banned
-        inner = {*banned, Feature.MERGE} if ends_at_merge else banned
-        plan = compute(shards[-1], mixed_plan(shards[:-1], random, passing, inner))
-    else:
-        flat = Feature.NEST in banned or Feature.AFTER_MERGE in banned
-        inner = {*banned, Feature.MERGE} if flat else banned
-        parts = len(shards)
-        if not (flat and Feature.CHAIN in banned):
-            parts -= below(parts - 1, random)
-        groups = cut(shards, parts, random)
-        plan = merge(*(mixed_plan(group, random, passing, inner) for group in groups))
-        if Feature.AFTER_MERGE in banned:
-            return plan
-    while passing and random.random() > 0.65:
-        plan = Plan(passing[below(len(passing), random)], (plan,))
-        if plan.step == plan.inputs[0].step:
-            break
-    return plan
+    shards: Sequence[Sequence[T]],
+    below: Below,
+    passing: Sequence[Step] = (),
+    allowed: Collection[Feature] = frozenset(Feature),
+) -> Plan[T]:
+    """Merge and chain the shards, and follow a third of the nodes with a `passing` step."""
+    goes_on = Feature.AFTER_MERGE in allowed
 
+    def build(shards: Sequence[Sequence[T]], may_merge: bool) -> Plan[T]:
+        if len(shards) == 1:
+            plan = compute(shards[0])
+        elif not may_merge or (Feature.CHAIN in allowed and below(3) == 2):
+            onto_merged = may_merge and goes_on and Feature.COMPUTE_ONTO_RECEIVED in allowed
+            plan = compute(shards[-1], build(shards[:-1], onto_merged))
+        else:
+            nests = goes_on and Feature.NEST in allowed
+            parts = len(shards) - below(len(shards) - 1) * (nests or Feature.CHAIN in allowed)
+            plan = merge(*(build(group, nests) for group in cut(shards, parts, below)))
+            if not goes_on:
+                return plan
+        while passing and below(3) == 2:
+            plan = Plan(passing[below(len(passing))], (plan,))
+            if plan.step is plan.inputs[0].step:
+                break
+        return plan
 
-def thirds(rows: Sequence[T]) -> list[Sequence[T]]:
-    """Three uneven shards of a data set that may be too large to cut at random."""
-    cuts = [0, len(rows) // 7, len(rows) // 2, len(rows)]
-    return [rows[start:stop] for start, stop in pairwise(cuts) if stop > start]
+    return build(shards, Feature.MERGE in allowed)

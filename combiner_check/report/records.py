@@ -63,7 +63,8 @@ class Failure:
 
     @property
     def error(self) -> BaseException | None:
-        return self.actual if isinstance(self.actual, BaseException) else None
+        sides = (self.actual, self.expected)
+        return next((side for side in sides if isinstance(side, BaseException)), None)
 
     def __str__(self) -> str:
         return self.message

@@ -12,30 +12,35 @@ from dataclasses import fields
 from typing import Any
 
 from combiner_check.adapters.subject import Subject
-from combiner_check.answers import comparison as compare
-from combiner_check.answers.difference import as_number
+from combiner_check.answers.comparison import Comparison, assert_same
+from combiner_check.answers.criteria import Part
+from combiner_check.answers.difference import numbers
+from combiner_check.answers.floats import DOUBLE, magnitude, offset
 from combiner_check.answers.validity import Likely
 from combiner_check.execute import worker
-from combiner_check.execute.interpreter import DataSet, Run
-from combiner_check.judge.judge import Breach
-from combiner_check.plan import relations
+from combiner_check.execute.interpreter import DataSet, Raised, Run
+from combiner_check.judge.randomness import is_random
+from combiner_check.judge.trial import Breach
+from combiner_check.plan.relations import Compares
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import Schedule
+from combiner_check.plan.tree import Schedule, compute
 from combiner_check.report.scribe import Code, Scribe, Script
 from combiner_check.report.source import Source
 from combiner_check.rows.builders import Custom
-from combiner_check.search.search import Search
+from combiner_check.search.bench import Bench
 
+# A data set of more rows than this is written once, at the top, and batches are cut from it.
 _LONGEST_LITERAL = 12
-_REPEATS = 30
+# A random combiner's script runs this often, and passes a correct one at least this surely.
+_REPEATS, _FALSE_ALARM = 30, 1e-4
 
 
 class _Transcript(Run):
     def __init__(
-        self, data: DataSet, subjects: Sequence[Subject], script: Script, live: bool = False
+        self, data: DataSet, subjects: Sequence[Subject], script: Script, reads_first: bool = False
     ) -> None:
         super().__init__(data)
-        self.subjects, self.script, self.live = subjects, script, live
+        self.subjects, self.script, self.reads_first = subjects, script, reads_first
         self.subject = self.scribe = Scribe(subjects[0], script)
 
     def side(self, name: str, plan: Schedule, known: Any) -> None:
@@ -50,17 +55,12 @@ class _Transcript(Run):
             self.script.add(f"{name} = {answer}")
 
     def batch(self, positions: Sequence[int], form: int | None = None) -> Code:
-        source, machine = self.script.source, self.data.machine
-        builder = machine.builder if form is None else machine.forms[form]
+        source, harness = self.script.source, self.data.harness
+        builder = harness.builder if form is None else harness.forms[form]
         value = self.data.batch(positions, form)
-        spread = "*" if isinstance(value, tuple) else "**" if isinstance(value, dict) else ""
-        long = len(self.data.rows) > _LONGEST_LITERAL and len(positions) > 3
-        if long:
-            if not self.script.head:
-                self.script.head.append(f"rows = {source(list(self.data.rows))}")
-            run = range(positions[0], positions[-1] + 1)
-            where = repr(run) if list(positions) == list(run) else repr(list(positions))
-            code = Code(f"{source(builder)}.bind(rows)({where})")
+        many = len(self.data.rows) > _LONGEST_LITERAL or len(positions) > _LONGEST_LITERAL
+        if many and len(positions) > 3:
+            code = Code(f"{self._shards(builder)}({self._positions(positions)})")
         elif isinstance(builder, Custom) and len(positions):
             code = Code(
                 f"{source(builder.function)}({source([self.data.rows[i] for i in positions])})"
@@ -70,8 +70,30 @@ class _Transcript(Run):
             if isinstance(value, tuple):
                 code.args = ", ".join(map(source, value))
                 return code
-        code.args = spread + code
+        code.args = _stars(value) + code
         return code
+
+    def _shards(self, builder: Any) -> str:
+        source = self.script.source
+        if not self.script.head:
+            self.script.head.append(f"rows = {source(list(self.data.rows))}")
+        return f"{source(builder)}.bind(rows)"
+
+    def _positions(self, positions: Sequence[int]) -> str:
+        run = range(positions[0], positions[-1] + 1)
+        return repr(run) if list(positions) == list(run) else self.script.source(list(positions))
+
+    def streamed(self, plan: Schedule, inputs: list[Any]) -> Any:
+        first = plan.rows[: plan.way]
+        accumulator = self.step(compute(first), inputs, self.batch(first))
+        shards, positions = self._shards(self.data.harness.builder), self._positions(plan.rows)
+        self.script.add(f"cut, positions = {shards}, {positions}")
+        start, batch = len(self.script.lines), Code(f"cut(positions[at : at + {plan.way}])")
+        batch.args = _stars(self.data.batch(first)) + batch
+        if (updated := self.step(compute(first), [accumulator], batch)) != accumulator:
+            self.script.add(f"{accumulator} = {updated}")
+        self.script.nest(start, f"for at in range({plan.way}, len(positions), {plan.way}):")
+        return accumulator
 
     def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
         if plan.step is Step.LEND:
@@ -82,7 +104,7 @@ class _Transcript(Run):
         if plan.step is Step.HOLD:
             self.script.add(f"kept = {inputs[0]}")
             self.held = "kept"
-            if self.live:
+            if self.reads_first:
                 self.script.add(f"expected = copy.deepcopy({self.read(inputs[0])})")
             return inputs[0]
         return super().step(plan, inputs, batch)
@@ -106,31 +128,34 @@ class _Transcript(Run):
         return f"{name}_payload"
 
     def on_second(self) -> Run:
-        assert self.data.machine.second
-        data = DataSet(self.data.machine.second, self.data.rows)
+        assert self.data.harness.second
+        data = DataSet(self.data.harness.second, self.data.rows)
         second = _Transcript(data, self.subjects[1:], self.script)
         self.script.lines += second.scribe.setup_lines
         return second
 
 
-def reproduction(breach: Breach, search: Search, subjects: Sequence[Subject]) -> str:
-    trial, script = breach.trial, Script()
+def _stars(batch: Any) -> str:
+    """How a batch is spread over the arguments of a call."""
+    return "*" if isinstance(batch, tuple) else "**" if isinstance(batch, dict) else ""
+
+
+def reproduction(breach: Breach, bench: Bench) -> str:
+    trial, script, subjects = breach.trial, Script(), bench.pristine
     baseline = _Transcript(trial.data, subjects, script)
-    setup = baseline.scribe.setup_lines
-    travels = any(node.step is Step.AWAY for node in trial.plan.nodes())
-    if not (breach.live or breach.miss):
+    setup, compares = baseline.scribe.setup_lines, trial.relation.compares
+    travels = trial.plan.has(Step.AWAY)
+    if not (breach.read_before or breach.rejected or compares is Compares.VALIDITY):
         baseline.side("expected", breach.baseline, breach.expected)
-        if (
-            trial.against is relations.ARGUMENT_SPARED
-        ):  # the answer may be a view of the shared state
+        if compares is Compares.HELD_ACCUMULATOR:  # the answer may be a view of the shared state
             script.add("expected = copy.deepcopy(expected)")
         script.lines.append("")
-        if trial.against is relations.SECOND_COMBINER:
+        if breach.baseline.step is Step.SECOND:
             script.lines, setup = [*script.lines, *setup], []
     if travels:  # each side starts from a combiner that has seen no input
         script.lines, setup = [*setup, *script.lines, *setup], []
-    _Transcript(trial.data, subjects, script, breach.live).side("got", trial.plan, None)
-    _assertion(breach, search, script)
+    _Transcript(trial.data, subjects, script, breach.read_before).side("got", trial.plan, None)
+    _assertion(breach, bench, script)
     if travels:
         script.nest(0, "for hash_seed in range(11, 21):  # two hashes may agree by chance")
     text = "\n".join([*setup, *script.head, "", *script.lines])
@@ -142,16 +167,15 @@ def reproduction(breach: Breach, search: Search, subjects: Sequence[Subject]) ->
     return "\n".join([*script.source.preamble(), text]).strip().replace("\n\n\n", "\n\n") + "\n"
 
 
-def _assertion(breach: Breach, search: Search, script: Script) -> None:
-    source, trial = script.source, breach.trial
-    rows = [trial.data.rows[i] for i in sorted(trial.plan.all_rows())] if breach.miss else []
+def _assertion(breach: Breach, bench: Bench, script: Script) -> None:
+    source, trial, judge = script.source, breach.trial, bench.judge
+    compares = trial.relation.compares
     # Shared state differs from run to run too, but a script that repeated would only hide it.
-    repeatable = breach.lost_worker or (
-        trial.against is relations.ARGUMENT_SPARED and not breach.live
-    )
-    random = not repeatable and search.judge.is_random(trial.data, trial.plan)
-    if breach.miss:
-        path, rule = breach.miss
+    repeatable = breach.hung or (compares is Compares.HELD_ACCUMULATOR and not breach.read_before)
+    random = not repeatable and is_random(judge.criteria, trial.data, trial.plan)
+    if breach.rejected:
+        path, _, rule = breach.rejected
+        rows = trial.data.rows_of(trial.plan)
         whole = script.head and len(rows) == len(trial.data.rows)
         holds = f"valid({'rows' if whole else source(rows)}, got{path})"
         script.head.append(f"valid = {source(rule.rule if isinstance(rule, Likely) else rule)}")
@@ -161,45 +185,45 @@ def _assertion(breach: Breach, search: Search, script: Script) -> None:
             script.add(f"assert misses <= {_most_misses(1 - rule.confidence)}, misses")
             return
         script.add(f"assert {holds}, got")
-    elif trial.any_answer:
-        return
+    elif compares in (Compares.COMPLETION, Compares.VALIDITY) or isinstance(
+        breach.expected, Raised
+    ):
+        return  # it is enough that nothing raises
     elif focus := trial.focus:
-        got, expected = (
-            f"{source(compare.numbers)}({x})[{focus.path!r}]" for x in ("got", "expected")
-        )
+        got, expected = (f"{source(numbers)}({x})[{focus.path!r}]" for x in ("got", "expected"))
         expected += f" * {focus.factor}" * (focus.factor != 1)
-        script.add(f"{source(compare.assert_same)}(float({got}), {expected}, rtol={focus.rtol})")
-    elif trial.against is relations.UNTOUCHED_BATCH:
-        script.add(f"{source(compare.assert_same)}(got, expected, rtol=0, atol=0)")
+        within = f"rtol={focus.rtol:.0e}" if focus.rtol else f"atol={focus.atol:.0e}"
+        script.add(f"{source(assert_same)}(float({got}), {expected}, {within})")
+    elif compares is Compares.BATCHES:
+        script.add(f"{source(assert_same)}(got, expected, rtol=0, atol=0)")
     else:
-        strictly = breach.live or trial.against in (
-            relations.REFERENCE,
-            relations.EXAMPLE,
-        )
-        for path, _, rule in search.standard.rules(breach.expected, strictly):
-            if breach.gap is None or not breach.gap.path or breach.gap.path.startswith(path):
-                script.add(_comparison(breach, search, source, path, rule))
+        with_valid = breach.read_before or judge.compares_all(trial)
+        for part in judge.criteria.parts(breach.expected, with_valid):
+            if breach.gap is None or not breach.gap.path or breach.gap.path.startswith(part.path):
+                script.add(_comparison(breach, bench, source, part))
     if random:
         script.nest(0, f"for _ in range({_REPEATS}):  # the combiner is random")
 
 
-def _comparison(breach: Breach, search: Search, source: Source, path: str, rule: Any) -> str:
-    sides = f"got{path}, expected{path}"
-    if not isinstance(rule, compare.Comparison):
+def _comparison(breach: Breach, bench: Bench, source: Source, part: Part) -> str:
+    sides, rule = f"got{part.path}, expected{part.path}", part.rule
+    if not isinstance(rule, Comparison):
         return f"assert {source(rule)}({sides}), (got, expected)"
     options = {
         f.name: getattr(rule, f.name) for f in fields(rule) if getattr(rule, f.name) != f.default
     }
-    if rule.measures_rounding:
+    if not rule.has_tolerance:
         # Wide enough for a mended combiner's rounding, and well short of this gap.
-        rtol = atol = math.sqrt(search.noise.precision.eps)
+        rtol = atol = math.sqrt(max([DOUBLE, *bench.judge.precision.places.values()]).eps)
         gap = breach.gap
-        if gap and gap.kind == "float" and (distance := gap.distance()) < math.inf:
-            larger = max(abs(as_number(gap.actual)), abs(as_number(gap.expected)))
-            rtol, atol = min(rtol, distance / larger / 4), distance / 100
+        if gap and gap.kind == "float":
+            distance = abs(offset(gap.actual, gap.expected))
+            if 0 < distance < math.inf:
+                larger = magnitude(gap.actual, gap.expected) or distance
+                rtol, atol = min(rtol, distance / larger / 4), distance / 100
         options |= {"rtol": float(f"{rtol:.0e}"), "atol": float(f"{atol:.0e}")}
     named = "".join(f", {name}={value!r}" for name, value in options.items())
-    return f"{source(compare.assert_same)}({sides}{named})"
+    return f"{source(assert_same)}({sides}{named})"
 
 
 def _most_misses(rate: float) -> int:
@@ -207,6 +231,6 @@ def _most_misses(rate: float) -> int:
     tail = 1.0
     for count in range(_REPEATS):
         tail -= math.comb(_REPEATS, count) * rate**count * (1 - rate) ** (_REPEATS - count)
-        if tail < 1e-4:
+        if tail < _FALSE_ALARM:
             return count
     return _REPEATS - 1

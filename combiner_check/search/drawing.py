@@ -1,8 +1,4 @@
-"""Every call into Hypothesis: drawing rows, shrinking them, and replaying saved draws.
-
-Plans run outside Hypothesis, on rows drawn beforehand. One draw then serves every law, and a
-random combiner cannot make Hypothesis report `Flaky`.
-"""
+"""Running Hypothesis: for seeds, for cases, for scripted rows, and to shrink and replay rows."""
 
 from __future__ import annotations
 
@@ -11,7 +7,8 @@ import functools
 import importlib
 import pkgutil
 import unittest
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 from typing import Any, NamedTuple
 
@@ -19,17 +16,19 @@ import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis import strategies as st
 from hypothesis.database import ExampleDatabase
-from hypothesis.errors import Flaky, Unsatisfiable
+from hypothesis.errors import Flaky, Unsatisfiable, UnsatisfiedAssumption
 
 from combiner_check.errors import HOME, UsageError, summary
-from combiner_check.search.options import Options
-from combiner_check.values.walk import identity
+from combiner_check.search import backend
+from combiner_check.search.backend import Choice, Script
 
-# Past 10 examples Hypothesis spends most of its draws on near copies of earlier ones, so rows
-# come in many short runs. One example is a hand of rows, which spreads its fixed cost.
-_HANDS_A_RUN = 9
-_LARGEST_HAND = 96
-_MOST_EMPTY_HANDS = 300
+Body = Callable[[st.DataObject], None]
+
+# Hypothesis caps the size of a test case, so scripted rows are drawn in hands of at most this many.
+_ROWS_IN_A_HAND = 48
+# Some saved failures hold a hand of up to this many rows, of which the last is the one that counts.
+_LARGEST_SAVED_HAND = 96
+_UNLIMITED = 2**62
 
 
 class Draw(NamedTuple):
@@ -39,11 +38,11 @@ class Draw(NamedTuple):
     choices: bytes
 
 
-class _Found(Exception):
-    pass
+class Stop(BaseException):
+    """Ends a run of Hypothesis at once. With a cause, that is then raised in its place."""
 
 
-class _Enough(BaseException):
+class _Fails(Exception):
     pass
 
 
@@ -68,181 +67,156 @@ class _Recorder(ExampleDatabase):
         pass
 
 
-def active_settings(given: Any) -> hypothesis.settings:
-    if given is not None and not isinstance(given, hypothesis.settings):
-        raise UsageError(f"settings must be a hypothesis.settings(...), not {given!r}.")
-    return given or hypothesis.settings()
-
-
-def phases(settings: hypothesis.settings) -> set[str]:
-    return {phase.name for phase in settings.phases}
-
-
-def require_strategy(rows: Any) -> None:
-    if not isinstance(rows, st.SearchStrategy):
-        advice = (
-            "Call it, as in rows=st.integers()." if callable(rows) else "Pass real rows as data=."
-        )
-        raise UsageError(
-            f"rows must be a Hypothesis strategy, not a {type(rows).__name__}. {advice}"
-        )
-
-
-def strategy_for(options: Options) -> Any:
-    """`rows`, or else a strategy for the rows of `data`, which shrinks toward the first."""
-    if options.data is None:
-        return options.rows
-    return st.integers(0, len(options.data) - 1).map(lambda position: options.data[position])
-
-
 def new_seed(settings: hypothesis.settings) -> tuple[int, bool]:
     """A seed drawn by Hypothesis, so that `--hypothesis-seed` and `derandomize` decide it; and
     whether saved examples may be used, which both of those rule out."""
     drawn: list[bytes] = []
     recorder = _Recorder()
     chosen = {"derandomize": True} if settings.derandomize else {"database": recorder}
-    phases = [Phase.reuse, Phase.generate]
-    _run(st.binary(min_size=8, max_size=8), drawn.append, None, 3, phases=phases, **chosen)
+
+    def body(data: st.DataObject) -> None:
+        drawn.append(data.draw(st.binary(min_size=8, max_size=8)))
+
+    run(body, None, max_examples=3, phases=[Phase.reuse, Phase.generate], **chosen)
     return Random(b"".join(drawn)).getrandbits(32), recorder.was_read
 
 
-def draw_rows(rows: Any, seed: int, most: int) -> list[Any]:
-    """The rows of one short run: about 400, or `most` if that is fewer."""
-    drawn: list[Any] = []
-    empty_hands = 0
+def run(body: Body, seed: int | None, **settings: Any) -> None:
+    """Run a Hypothesis test until its examples are used up, or it raises `Stop`."""
 
-    def keep(row: Any) -> bool:
-        nonlocal empty_hands
-        empty_hands = 0
-        drawn.append(row)
-        if len(drawn) >= most:
-            raise _Enough
-        return False
+    def laws_hold(data: st.DataObject) -> None:
+        body(data)
 
-    def deal() -> None:
-        nonlocal empty_hands
-        empty_hands += 1
-        if empty_hands > _MOST_EMPTY_HANDS:
-            raise _Enough
-
-    try:
-        # Rows are kept as they come, since a filter or a size limit may end a hand early.
-        # Stopping in the middle of a hand can look flaky to Hypothesis.
-        with contextlib.suppress(_Enough, Unsatisfiable, Flaky):
-            _run(_hands(rows, keep, deal), lambda hand: None, seed, _HANDS_A_RUN)
-    except Exception as error:
-        raise UsageError(f"Drawing from rows raised {summary(error)}") from error
-    return drawn
-
-
-def shrink_afresh(
-    rows: Any, count: int, fails: Callable[[list[Any]], bool], seed: int
-) -> tuple[list[Any], Draw] | None:
-    """The simplest `count` rows that fail, if a short search comes upon any."""
-    found = _find(st.tuples(*[rows] * count).map(list), fails, seed, 30)
-    return found and (found[0], Draw(count, found[1]))
-
-
-def shrink_from(
-    rows: Any, row: Any, fails: Callable[[Any], bool], seed: int
-) -> tuple[list[Any], Draw] | None:
-    """Shrink a rare row, by dealing the run that drew it again until it comes up."""
-    wanted = identity(row)
-    seen = False
-
-    def last_fails(hand: list[Any]) -> bool:
-        nonlocal seen
-        seen = seen or identity(hand[-1]) == wanted
-        return seen and fails(hand[-1])
-
-    hands = _hands(rows, lambda drawn: identity(drawn) == wanted)
-    found = _find(hands, last_fails, seed, _HANDS_A_RUN)
-    return found and (found[0][-1:], Draw(0, found[1]))
-
-
-def replay(rows: Any, draw: Draw) -> list[Any]:
-    """The rows of a saved draw; none if the strategy no longer takes it."""
-    drawn: list[Any] = []
-
-    def take(found: Any) -> None:
-        drawn[:] = found if draw.length else found[-1:]
-        raise _Enough
-
-    strategy = st.tuples(*[rows] * draw.length) if draw.length else _hands(rows, lambda row: False)
-    with contextlib.suppress(Unsatisfiable, _Enough, unittest.SkipTest):
-        _run(strategy, take, 0, 1, phases=[Phase.reuse], database=_Recorder(draw.choices))
-    return drawn
-
-
-def _hands(
-    rows: Any, ends_hand: Callable[[Any], bool], deal: Callable[[], None] = lambda: None
-) -> Any:
-    @st.composite
-    def hand(draw: st.DrawFn) -> list[Any]:
-        deal()
-        dealt = []
-        for _ in range(draw(st.integers(1, _LARGEST_HAND))):
-            dealt.append(draw(rows))
-            if ends_hand(dealt[-1]):
-                break
-        return dealt
-
-    return hand()
-
-
-def _find(
-    strategy: Any, fails: Callable[[Any], bool], seed: int, tries: int
-) -> tuple[Any, bytes] | None:
-    found = []
-    errors: list[Exception] = []
-
-    def test(value: Any) -> None:
-        try:
-            failed = fails(value)
-        except Exception as error:  # not Hypothesis's to shrink
-            errors.append(error)
-            raise _Enough from None
-        if failed:
-            found.append(value)
-            raise _Found
-
-    recorder = _Recorder()
-    with contextlib.suppress(_Found, _Enough, Flaky, Unsatisfiable):
-        _run(strategy, test, seed, tries, phases=[Phase.generate, Phase.shrink], database=recorder)
-    if errors:
-        raise errors[0]
-    return (found[-1], recorder.choices or b"") if found else None
-
-
-def _run(
-    strategy: Any, body: Callable[[Any], object], seed: int | None, examples: int, **settings: Any
-) -> None:
-    def test(value: Any) -> None:
-        body(value)
-
-    _import_whole_package()
-    given: Any = hypothesis.given(strategy)
-    run = given(test)
+    test = _given_data()(laws_hold)
     if seed is not None:
-        run = hypothesis.seed(seed)(run)
-    defaults: dict[str, Any] = {"database": None, "derandomize": False, "phases": [Phase.generate]}
-    configured: Any = hypothesis.settings(
-        max_examples=examples,
-        deadline=None,
-        print_blob=False,
-        report_multiple_bugs=False,
-        suppress_health_check=list(HealthCheck),
-        verbosity=Verbosity.quiet,
-        **defaults | settings,
-    )
-    configured(run)()
+        test = hypothesis.seed(seed)(test)
+    usual = {
+        "max_examples": _UNLIMITED,
+        "backend": "hypothesis",
+        "database": None,
+        "derandomize": False,
+        "phases": [Phase.generate],
+        "verbosity": Verbosity.quiet,
+        "deadline": None,
+        "print_blob": False,
+        "report_multiple_bugs": False,
+        "suppress_health_check": list(HealthCheck),
+    }
+    error = None
+    try:
+        hypothesis.settings(**usual | settings)(test)()
+    except (Unsatisfiable, Flaky, _Fails):
+        pass
+    except Stop as stop:
+        error = stop.__cause__
+    if error:
+        raise error
 
 
 @functools.cache
-def _import_whole_package() -> None:
-    """In an editable install, Hypothesis mixes the constants of our own modules into its draws.
-    If those were imported only as needed, a seed would give other rows after the first failure."""
+def _given_data() -> Any:
+    # In an editable install, Hypothesis mixes the constants of our own modules into its draws.
+    # If those were imported only as needed, a seed would give other rows after the first failure.
     for module in pkgutil.walk_packages([HOME], "combiner_check."):
         if not module.name.endswith("__main__"):
             importlib.import_module(module.name)
-    importlib.import_module("combiner_check.strategies")
+    # Hypothesis objects to a test that is made inside another, but not on a thread of its own.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(hypothesis.given, st.data()).result()
+
+
+def outside_the_test(work: Callable[..., Any], *arguments: Any) -> Any:
+    """Do work whose exceptions are not Hypothesis's to shrink."""
+    try:
+        return work(*arguments)
+    except Exception as error:
+        raise Stop from error
+
+
+def drawn(data: st.DataObject, rows: st.SearchStrategy[Any]) -> Any:
+    try:
+        return data.draw(rows)
+    except UnsatisfiedAssumption:
+        raise
+    except Exception as error:
+        refusal = UsageError(f"Drawing from rows raised {summary(error)}")
+        refusal.__cause__ = error
+        raise Stop from refusal
+
+
+def run_on_our_backend(body: Body, random: Random, **settings: Any) -> None:
+    """Run test cases until the body raises `Stop`."""
+
+    def ours_only(data: st.DataObject) -> None:
+        if playback := backend.playback():
+            playback.random = random
+            body(data)
+        else:
+            data.draw(st.booleans())
+
+    run(ours_only, 0, backend=backend.NAME, **settings)
+
+
+def played(
+    rows: st.SearchStrategy[Any], scripts: Sequence[Script], random: Random
+) -> list[tuple[Any, list[Choice]] | None]:
+    """A row and its choices for each script; None where the strategy rejected it."""
+    found: list[tuple[Any, list[Choice]] | None] = []
+    one = backend.recorded(rows)
+
+    @st.composite
+    def hand(draw: st.DrawFn) -> None:
+        playback = backend.playback()
+        assert playback
+        for script in scripts[len(found) : len(found) + _ROWS_IN_A_HAND]:
+            playback.play(script)
+            found.append(None)  # this stands if a filter, or the size cap, ends the test case
+            found[-1] = draw(one)
+
+    def body(data: st.DataObject) -> None:
+        if len(found) == len(scripts):
+            raise Stop
+        drawn(data, hands)
+
+    hands = hand()
+    if scripts:
+        run_on_our_backend(body, random)
+    return found + [None] * (len(scripts) - len(found))
+
+
+def shrunk(
+    rows: st.SearchStrategy[Any], scripts: Sequence[Script], fails: Callable[[list[Any]], bool]
+) -> Draw | None:
+    """Have Hypothesis shrink the rows of these scripts, which fail. `fails` sees each try."""
+    recorder, best = _Recorder(), None
+
+    def body(data: st.DataObject) -> None:
+        nonlocal best
+        # Hypothesis also saves a test case that is stopped, so look before that can happen.
+        best, tried = recorder.choices, []
+        for script in scripts:
+            if playback := backend.playback():
+                playback.random = Random(0)
+                playback.play(script)
+            tried.append(data.draw(rows))
+        if outside_the_test(fails, tried):
+            raise _Fails
+
+    phases = [Phase.generate, Phase.shrink]
+    run(body, None, backend=backend.NAME, max_examples=2, phases=phases, database=recorder)
+    return None if best is None else Draw(len(scripts), best)
+
+
+def replayed(rows: st.SearchStrategy[Any], draw: Draw) -> list[tuple[Any, list[Choice]]]:
+    """The rows of a saved draw, with their choices; none if the strategy no longer takes it."""
+    found: list[Any] = []
+
+    def body(data: st.DataObject) -> None:
+        count = draw.length or data.draw(st.integers(1, _LARGEST_SAVED_HAND))
+        hand = [drawn(data, backend.recorded(rows)) for _ in range(count)]
+        found[:] = hand if draw.length else hand[-1:]
+        raise Stop
+
+    with contextlib.suppress(unittest.SkipTest):
+        run(body, None, phases=[Phase.reuse], database=_Recorder(draw.choices))
+    return found

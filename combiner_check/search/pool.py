@@ -1,122 +1,173 @@
-"""The rows of one search, drawn from a strategy or picked from `data`."""
+"""The rows of one search, from a strategy or from `data`, each with the choices behind it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from random import Random
 from typing import Any
 
 import numpy as np
+from hypothesis import strategies as st
 
+from combiner_check.answers.difference import sort_key
 from combiner_check.errors import UsageError, summary
+from combiner_check.search import drawing
+from combiner_check.search.backend import Blank, Choice, Script
 from combiner_check.search.options import Options
-from combiner_check.values.walk import identity, size
+from combiner_check.values.text import brief
+from combiner_check.values.walk import ATOMS, identity, leaves
 
-_ROWS_AN_EXAMPLE = 5
-_MOST_NUMBERS = 25_000
+# The rows to start with. Real ones cost nothing to draw, so there are more of those.
+_FIRST_DRAWN, _FIRST_REAL = 160, 600
+# Of wide rows fewer are drawn: as many as take this many choices at first, and at most.
+_FIRST_CHOICES, _MOST_CHOICES = 2_500, 60_000
+_SAMPLE = 20
+# The domain is as good as used up when only this share of new draws are new rows.
+_USED_UP = 0.05
 
 
 class Pool:
     """Distinct rows: `rows` at first, and more on demand, in an order that the seed fixes."""
 
-    def __init__(self, options: Options, seed: int, examples: int) -> None:
-        self.options, self.seed = options, seed
-        self._drawn: list[Any] = []
-        self._as_drawn: list[Any] = []
-        self._runs: dict[Any, int] = {}
-        self._source = self._from_strategy() if options.data is None else self._from_data()
-        wanted = _ROWS_AN_EXAMPLE * max(examples, 20)
-        wanted -= self._draw(20)
-        if self._drawn and options.data is None:
-            wanted = min(wanted, max(examples, self.affordable() * wanted // 1000))
-        while self._drawn and wanted > 0 and (count := self._draw(wanted)):
-            wanted -= count
-        if not self._drawn:
+    def __init__(self, options: Options, seed: int) -> None:
+        self._options, self._random = options, Random(seed)
+        real = options.data
+        self.is_real = real is not None
+        # A real row is drawn as its position, so that it too can be shrunk and saved.
+        self.strategy: st.SearchStrategy[Any] = (
+            options.rows if real is None else st.integers(0, len(real) - 1).map(real.__getitem__)
+        )
+        self._choices: dict[int, tuple[Any, list[Choice]]] = {}
+        self._distinct: dict[Any, Any] = {}
+        self._positions_left = len(real) if self.is_real else 0
+        self._swapped: dict[int, int] = {}
+        self._used_up = False
+        sample = self._draw(_SAMPLE) or self._draw(_FIRST_DRAWN * _SAMPLE)
+        if not sample:
             raise UsageError(
                 "rows yields nothing. Loosen its filter, or build the rows that you want directly."
             )
-        self.rows = list(self._drawn)
+        if isinstance(sample[0], st.DataObject):
+            raise UsageError("rows must give rows, but st.data() gives none. Use @st.composite.")
+        self._cost = max(1.0, sum(len(self.choices_of(row) or ()) for row in sample) / len(sample))
+        first = _FIRST_REAL if self.is_real else min(_FIRST_DRAWN, _FIRST_CHOICES // self._cost)
         # With repeats, so that a NaN or a None is as common as the strategy makes it.
-        self.turns = list(self._as_drawn)
+        self.as_drawn = sample + self._draw(int(first) - _SAMPLE)
+        self.rows = list(self._distinct.values())
+
+    def keep(self, row: Any, choices: list[Choice]) -> Any:
+        self._choices[id(row)] = row, choices
+        return row
+
+    def choices_of(self, row: Any) -> list[Choice] | None:
+        """None for a row that the user typed."""
+        return self._choices[id(row)][1] if id(row) in self._choices else None
+
+    def play(self, scripts: Sequence[Script]) -> list[list[Any]]:
+        """For each script a list of its one row, or of none if the strategy rejected it."""
+        found = drawing.played(self.strategy, scripts, self._random)
+        return [[self.keep(*each)] if each else [] for each in found]
 
     @cached_property
     def simplest(self) -> list[Any]:
-        return sorted(self.rows, key=_complexity)
+        """Rows that are quick to read: the very simplest, and then the pool from there up."""
+        (first,) = self.play([Script(rest=Blank.SIMPLEST)])
+        ranked = [*first, *sorted(self.rows, key=_complexity)]
+        return list({identity(row): row for row in ranked}.values())
 
-    def more(self, count: int) -> list[Any]:
+    def distinct(self, count: int) -> list[Any]:
         """The first `count` distinct rows, or as many as the source and the budget give."""
-        while len(self._drawn) < count:
-            before, tried = len(self._drawn), 0
-            while tried < 100 and (drawn := self._draw(min(max(2 * (count - before), 100), 1000))):
-                tried += drawn
-            if len(self._drawn) - before <= tried // 20:  # the domain is nearly used up
-                self._source = iter(())
-                break
-        return self._drawn[:count]
-
-    def affordable(self) -> int:
-        """The most distinct rows to ask for: wide rows are slow to draw."""
-        if self.options.data is not None:
-            return len(self.options.data)
-        sample = self._drawn[:20]
-        return int(_MOST_NUMBERS * len(sample) / sum(map(_drawing_cost, sample)))
-
-    def run_that_drew(self, row: Any) -> int | None:
-        return self._runs.get(identity(row))
+        count = count if self.is_real else min(count, int(_MOST_CHOICES / self._cost))
+        while len(self._distinct) < count and not self._used_up:
+            before = len(self._distinct)
+            wanted = max(count - before, _FIRST_DRAWN)
+            self._draw(min(wanted, 4 * before + _FIRST_DRAWN))
+            tried = min(wanted, 4 * before + _FIRST_DRAWN)
+            self._used_up = len(self._distinct) - before <= _USED_UP * tried
+        return list(self._distinct.values())[:count]
 
     def unique(self, rows: Sequence[Any]) -> Sequence[Any]:
         """The rows, less those whose `unique_by` key came before."""
-        if self.options.unique_by is None:
+        if self._options.unique_by is None:
             return rows
         first: dict[Any, Any] = {}
         for row in rows:
             try:
-                key = self.options.unique_by(row)
+                key = self._options.unique_by(row)
                 first.setdefault(key if key.__hash__ and key == key else identity(key), row)
             except Exception as error:
                 raise UsageError(f"unique_by raised {summary(error)}") from error
         return rows if len(first) == len(rows) else list(first.values())
 
-    def _draw(self, most: int) -> int:
-        self._most = most
-        run, rows = next(self._source, (0, []))
-        self._as_drawn += rows
+    def repeated(self, rows: Sequence[Any], count: int) -> list[Any]:
+        """`count` rows: these, then these again, unless `unique_by` forbids that."""
+        again = 1 if self._options.unique_by else -(-count // len(rows))
+        return ([*rows] * again)[:count]
+
+    def holding(self, value: Any) -> list[Any]:
+        """The pooled rows that have this value in some field."""
+        return self._by_value.get(value, []) if type(value) in ATOMS else []
+
+    @cached_property
+    def _by_value(self) -> dict[Any, list[Any]]:
+        found = defaultdict(list)
+        for row in self.rows:
+            for _, leaf in leaves(row):
+                if type(leaf) in ATOMS or isinstance(leaf, np.generic):
+                    found[leaf].append(row)
+        return dict(found)
+
+    def _draw(self, count: int) -> list[Any]:
+        if self.is_real:
+            rows = [self._real_row() for _ in range(min(count, self._positions_left))]
+        else:
+            rows = [row for each in self.play([Script()] * count) for row in each]
         for row in rows:
-            key = identity(row)
-            if key not in self._runs:
-                self._runs[key] = run
-                self._drawn.append(row)
-        return len(rows)
+            self._distinct.setdefault(identity(row), row)
+        return rows
 
-    def _from_strategy(self) -> Iterator[tuple[int, list[Any]]]:
-        from combiner_check.search import drawing
+    def _real_row(self) -> Any:
+        """The next of a shuffle that is made as it is needed, since `data` may be huge."""
+        place, self._positions_left = (
+            self._random.randrange(self._positions_left),
+            (self._positions_left - 1),
+        )
+        position = self._swapped.get(place, place)
+        self._swapped[place] = self._swapped.get(self._positions_left, self._positions_left)
+        limits = {"min_value": 0, "max_value": len(self._options.data) - 1}
+        return self.keep(self._options.data[position], [Choice(position, limits)])
 
-        drawing.require_strategy(self.options.rows)
-        seeds = Random(self.seed)
-        while True:
-            run = seeds.getrandbits(32)
-            yield run, drawing.draw_rows(self.options.rows, run, self._most)
 
-    def _from_data(self) -> Iterator[tuple[int, list[Any]]]:
-        data = self.options.data
-        left = Random(self.seed).sample(range(len(data)), min(len(data), 200_000))
-        while left:
-            chosen, left = left[: self._most], left[self._most :]
-            yield 0, [data[position] for position in chosen]
+def by_some_fields(random: Random) -> Callable[[Any], Any]:
+    """A sort key on the fields of the rows, starting from one that is chosen at random.
+
+    Neighbours in that order tie in the first fields, or nearly do.
+    """
+    start = random.random()
+
+    def key(row: Any) -> Any:
+        if type(row) in ATOMS:
+            return sort_key(row)
+        fields = [_short(leaf, start) for _, leaf in leaves(row)]
+        first = int(start * len(fields))
+        return [*map(sort_key, fields[first:] + fields[:first])]
+
+    return key
+
+
+def _short(leaf: Any, place: float) -> Any:
+    return leaf.flat[int(place * leaf.size)] if isinstance(leaf, np.ndarray) and leaf.size else leaf
+
+
+def flattened(groups: Iterable[Iterable[Any]]) -> list[Any]:
+    return [item for group in groups for item in group]
 
 
 def _complexity(row: Any) -> float:
     """About how long a row takes to read."""
-    if isinstance(row, tuple | list):
-        return 1 + sum(map(_complexity, row))
-    if isinstance(row, Mapping):
-        return 1 + sum(map(_complexity, row.values()))
-    if isinstance(row, np.ndarray) and row.dtype != object:
-        return float(row.size + 16 * np.count_nonzero(row))
-    return len(repr(row)) + 0.5 * bool(isinstance(row, int | float) and row)
-
-
-def _drawing_cost(row: Any) -> float:
-    # Hypothesis fills most of a large array with one value.
-    return min(size(row, opaque=4), 64 if isinstance(row, np.ndarray) else 1000) or 1
+    found = (leaf for _, leaf in leaves(row))
+    return sum(
+        x.size + np.count_nonzero(x) if isinstance(x, np.ndarray) else len(brief(x)) for x in found
+    )

@@ -1,207 +1,202 @@
-"""Everything that one seed decides: the pool, the data sets and their judge."""
+"""The search: one Hypothesis property, in which each case serves every law that is still open.
+
+First Hypothesis draws whole cases. Then the rows come from feedback, from the ladder of sizes and
+from the user, and Hypothesis draws only how they are sharded, ordered and merged.
+"""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from random import Random
 from typing import Any
 
-from combiner_check.answers.criteria import Standard
-from combiner_check.errors import LeftOut, UsageError, summary
-from combiner_check.execute import cost as budget
-from combiner_check.execute.interpreter import DataSet, Machine, Raised
-from combiner_check.judge.judge import Judge
-from combiner_check.judge.rounding import Noise
-from combiner_check.plan import relations
-from combiner_check.plan import shapes as arrange
-from combiner_check.plan.steps import STEPS
-from combiner_check.plan.tree import Plan, Schedule, compute
-from combiner_check.search import sampling
-from combiner_check.search.options import Options
-from combiner_check.search.pool import Pool
-from combiner_check.values.text import brief
+import hypothesis
+from hypothesis import strategies as st
+
+from combiner_check.laws import LAWS
+from combiner_check.laws.law import Takes
+from combiner_check.plan import shapes
+from combiner_check.plan.shapes import Arrangement
+from combiner_check.search import backend, drawing, jobs
+from combiner_check.search.bench import Bench
+from combiner_check.search.code import OwnCode
+from combiner_check.search.examiner import MOST_UNITS, Examiner
+from combiner_check.search.jobs import Job
+from combiner_check.search.large import LargeCases, all_of_data
+from combiner_check.search.ledger import Ledger
+from combiner_check.search.sanity import Sanity
+from combiner_check.search.steer import Steering
+from combiner_check.search.watch import Watch
+from combiner_check.strategies import arrangements, cases
+
+# At the usual `max_examples`: the cases that Hypothesis draws whole, and those from the pool.
+_DRAWN, _POOLED, _POOLED_REAL = 60, 24, 64
+# About how many jobs a usual search has, for a progress bar.
+_USUAL_JOBS = 280
 
 
 class Search:
     def __init__(
-        self, machine: Machine, options: Options, pool: Pool, count: int, may_read: bool
+        self,
+        bench: Bench,
+        ledger: Ledger,
+        settings: hypothesis.settings,
+        progress: Callable[[float], None],
     ) -> None:
-        self.machine, self.options, self.pool, self.count = machine, options, pool, count
-        self.standard = Standard(options.compare, options.valid)
-        self.noise = Noise(pool.rows, self._probes, self.standard)
-        self.judge = Judge(self.standard, self.noise, pool, may_read)
-        self.notes = self.judge.notes
-        self.examples = [DataSet(machine, rows, known) for rows, known in options.examples]
+        self._bench, self._ledger, self._settings = bench, ledger, settings
+        self._progress, self._jobs_done = progress, 0
+        self._random = Random(bench.seed)
+        self.examiner, self.sanity = Examiner(bench, ledger), Sanity(bench)
+        self._code = OwnCode(bench.subjects.main)
+        self.watch = Watch(self._code.functions)
+        self._steering = Steering(bench, self._code, self.watch, self._probe)
+        self._start = time.monotonic()
+        self._deadline = self._start + (bench.options.seconds or math.inf)
+        self._large: LargeCases | None = None
+        # Whether `seconds` ran out before the usual search was done.
+        self.was_cut_short = False
 
-    def data(self, rows: Sequence[Any]) -> DataSet:
-        return DataSet(self.machine, rows)
+    def run(self) -> None:
+        generates = hypothesis.Phase.generate in self._settings.phases
+        first = [name for name in ("uniqueness", *LAWS) if LAWS[name].goes_first and generates]
+        opening = (job for name in dict.fromkeys(first) for job in jobs.opening(self._bench, name))
+        with self.watch.watching():
+            self._arrange(chain(opening, jobs.typed(self._bench)))
+            if generates:
+                self._small_cases()
+                self._arrange(self._special_jobs())
+                self.was_cut_short = self._is_late()
+                while (
+                    self._bench.options.seconds and not self._is_over() and not self._has_failed()
+                ):
+                    self._small_cases()
+                    self._arrange(self._large.middling() if self._large else ())
+        if self._large and "scale" in self._ledger.tallies:
+            self._ledger.tallies["scale"].reached.insert(0, self._large.reached)
 
-    @cached_property
-    def drawn(self) -> list[DataSet]:
-        """The drawn data sets, including those outside the combiner's domain."""
-        return list(
-            map(self.data, sampling.data_sets(self.pool, self.count, Random(self.pool.seed)))
-        )
+    def _small_cases(self) -> None:
+        bench = self._bench
+        wanted, before = bench.share(_DRAWN), self._jobs_done
+        self._draw_cases(wanted)
+        # A strict filter, or a huge row, leaves Hypothesis short of whole cases.
+        short = max(0, wanted - (self._jobs_done - before))
+        count = bench.share(_POOLED_REAL if bench.pool.is_real else _POOLED) + short
+        self._arrange(jobs.pooled(bench, count, self._random), is_typical=True)
+        if not self._has_failed("uniqueness", "sharding"):
+            self.sanity.require_answers()
+        self._arrange(self._derived_jobs())
 
-    @cached_property
-    def usable(self) -> list[DataSet]:
-        """The drawn data sets on which the unsharded run has an answer."""
-        usable: list[DataSet] = []
-        discarded: list[DataSet] = []
-        for data in self.drawn:
-            (discarded if isinstance(data.whole, Raised) else usable).append(data)
-            if len(discarded) == 20 and not usable:
-                break
-        several = [len(data.rows) > 1 for data in usable]
-        if len(discarded) > len(usable) or (
-            not any(several) and any(len(d.rows) > 1 for d in discarded)
+    def _derived_jobs(self) -> Iterator[Job]:
+        blind = ((rows, False) for rows in self._steering.blind_cases())
+        for rows, is_new in chain(blind, self._steering.steered_cases()):
+            rows = [row for row in rows for _ in range(self._bench.contract.min_batch)]
+            yield Job(self._bench.data(rows), thorough=is_new)
+
+    def _special_jobs(self) -> Iterator[Job]:
+        bench, random = self._bench, self._random
+        if "stability" in self._ledger.open:
+            yield from jobs.close(bench, random)
+        if bench.pool.is_real:
+            yield from all_of_data(bench)
+        reference_goes_far = "scale" not in (*bench.options.skip, *bench.options.xfail)
+        if "scale" in self._ledger.open or (
+            reference_goes_far and "reference" in self._ledger.open
         ):
-            raise self._refusal(discarded, len(usable))
-        if discarded:
-            self.notes.append(
-                f"{len(discarded)} of {len(self.drawn)} data sets were left out, because the "
-                f"unsharded run raises on them too: {_by_type(discarded)}."
-            )
-        answers = [data.whole for data in usable]
-        if answers:
-            self.standard.require_fields(answers)
-        if len(answers) > 9 and not any(self.standard.gaps(a, answers[0]) for a in answers):
-            self.notes.append(
-                f"Every data set gave the answer {brief(answers[0])}, so the laws prove little. "
-                "Check that the rows reach the combiner's logic."
-            )
-        return usable
+            self._large = LargeCases(bench, random)
+            yield from self._large.usual()
+            constants = (value for value in self._code.constants if type(value) is int)
+            yield from self._large.around([*constants, *self._steering.limits_not_passed()])
+        if "scale" in self._ledger.open:
+            yield from jobs.plain(bench)
+        # Last, so that the other process has had the longest to start.
+        yield from jobs.last_few(bench, random)
 
-    def _refusal(self, discarded: list[DataSet], usable: int) -> UsageError:
-        first = min(discarded, key=lambda data: abs(len(data.rows) - 2))
-        error, batch = first.whole.error, first.batch(first.positions)
-        refusal = UsageError(
-            f"{self.machine.subject.name} raised on {len(discarded)} of {len(discarded) + usable} "
-            f"data sets with no sharding at all ({_by_type(discarded)}). For the "
-            f"{type(batch).__name__} {brief(batch)}: {summary(error)}. Mend that, narrow rows "
-            "to what it accepts, or give the batch= that it expects, such as batch=list."
+    def _draw_cases(self, count: int) -> None:
+        """Whole cases, from the backend in the user's settings."""
+        pool, contract = self._bench.pool, self._bench.contract
+
+        def unique(drawn: list[Any]) -> list[Any]:
+            choices = {id(row): each for row, each in drawn}
+            kept = pool.unique([row for row, _ in drawn])[: contract.max_rows]
+            return [(row, choices[id(row)]) for row in kept]
+
+        strategy = cases(
+            backend.recorded(pool.strategy), unique=unique, min_batch=contract.min_batch
         )
-        refusal.__cause__ = error
-        return refusal
 
-    def require_working_reference(self) -> None:
-        """A reference that raises on most rows would make its law a hollow pass."""
-        if self.machine.reference or self.machine.second:
-            against = relations.REFERENCE if self.machine.reference else relations.SECOND_COMBINER
-            outcomes = [
-                data.outcome(against.baseline(compute(data.positions))) for data in self.usable[-9:]
-            ]
-            raised = [outcome for outcome in outcomes if isinstance(outcome, Raised)]
-            if 2 * len(raised) > len(outcomes):
-                raise UsageError(
-                    f"reference raised {raised[0]!r} on most data sets. "
-                    "It must take a list of rows, or be a combiner for the same rows."
-                ) from raised[0].error
+        def body(data: st.DataObject) -> None:
+            if self._is_over() or self.sanity.is_hopeless:
+                raise drawing.Stop
+            drawn, arrangement = drawing.drawn(data, strategy)
+            if backend.is_symbolic():
+                drawing.outside_the_test(self._probe, [row for row, _ in drawn])
+                drawn, arrangement = backend.realized(
+                    ([(row, []) for row, _ in drawn], arrangement)
+                )
+            job = Job(self._bench.data([pool.keep(*each) for each in drawn]))
+            drawing.outside_the_test(self._examine, job, arrangement, True)
 
-    def _probes(self) -> list[DataSet]:
-        return [data for data in (*self.examples, *self.drawn[4:]) if len(data.rows) > 1][:8]
+        seed, chosen = self._random.getrandbits(32), self._settings
+        drawing.run(
+            body, seed, max_examples=count, backend=chosen.backend, verbosity=chosen.verbosity
+        )
 
-    @cached_property
-    def ordinary(self) -> list[Any]:
-        """Pooled rows that can share a large data set: one NaN or 1e300 would swamp the rest."""
-        return self.only_ordinary(self.pool.rows)
+    def _arrange(self, queue: Iterable[Job], is_typical: bool = False) -> None:
+        """Each job as a test case, in which Hypothesis draws the plan."""
+        runnable = filter(None, map(self._fitted, queue))
 
-    def only_ordinary(self, rows: list[Any]) -> list[Any]:
-        moderate = self.noise.moderate(rows)
-        rows = moderate if len(moderate) > 2 else rows
-        if any(len(data.rows) > 3 and isinstance(data.whole, Raised) for data in self.drawn):
-            company = max((data.rows for data in self.usable), key=len)[:3]
-            sets = (self.data(self.pool.unique([row, *company])) for row in rows)
-            rows = [data.rows[0] for data in sets if not isinstance(data.whole, Raised)] or rows
-        return list(self.pool.unique(rows))
+        def body(data: st.DataObject) -> None:
+            over = self._is_over() or self.sanity.is_hopeless
+            job = None if over else drawing.outside_the_test(next, runnable, None)
+            if job is None:
+                raise drawing.Stop
+            count = len(self.examiner.units(job))
+            if count > MOST_UNITS:
+                arrangement = shapes.one_each(count, shapes.below_from(self._random))
+            else:
+                arrangement = data.draw(arrangements(count, count if job.shards else 2))
+            hypothesis.note(f"{len(job.data.rows)} rows")
+            drawing.outside_the_test(self._examine, job, arrangement, is_typical)
 
-    def repeated(self, rows: Sequence[Any], count: int) -> list[Any]:
-        """`count` rows: these, then these again, unless `unique_by` forbids that."""
-        return list(rows if self.options.unique_by else [*rows] * -(-count // len(rows)))[:count]
+        drawing.run_on_our_backend(body, self._random, verbosity=self._settings.verbosity)
 
-    @cached_property
-    def reach(self) -> budget.Reach:
-        def unsharded(count: int) -> tuple[DataSet, Schedule]:
-            data = self.data(self.repeated(self.ordinary, count))
-            return data, compute(data.positions)
+    def _fitted(self, job: Job) -> Job | None:
+        """The job within `unique_by` and `max_rows`, if any open law takes it."""
+        wanted = (LAWS[name] for name in job.only or self._ledger.open if name in self._ledger.open)
+        if not any(law.takes is job.takes for law in wanted):
+            return None
+        rows, most = job.data.rows, self._bench.contract.max_rows
+        kept = self._bench.pool.unique(rows)
+        kept = kept[:most] if most and len(kept) > most else kept
+        return job if kept is rows else job._replace(data=job.data.with_rows(kept), shards=None)
 
-        return budget.measure(unsharded)
+    def _examine(self, job: Job, arrangement: Arrangement, is_typical: bool) -> None:
+        is_small = job.shards is None and len(job.data.rows) <= MOST_UNITS
+        self.watch.listen(to_comparisons=is_small)
+        hypothesis.event("laws", ", ".join(self.examiner.examine(job, arrangement)))
+        if job.takes is Takes.EVERY_CASE and not job.only:
+            self.sanity.saw(job.data, is_typical)
+        if is_small:
+            self._steering.observe(job.data.rows)
+        self._jobs_done += 1
+        seconds = self._bench.options.seconds
+        by_jobs = self._jobs_done / max(self._bench.share(_USUAL_JOBS), self._jobs_done + 1)
+        self._progress((time.monotonic() - self._start) / seconds if seconds else by_jobs)
 
-    @cached_property
-    def whole_set(self) -> list[DataSet]:
-        """All of `data`, as a data set; none if there is no `data`."""
-        rows = self.options.data
-        if rows is None or not self.count:
-            return []
-        rows = self.pool.unique(rows)
-        if len(rows) > 256 and not self.reach.linear and len(rows) > self.reach.rows:
-            self.notes.append(
-                f"Only the first {self.reach.rows:,} rows of data ran as a whole: {self.reach.why}."
-            )
-            rows = [rows[i] for i in range(self.reach.rows)]
-        data = self.data(rows)
-        if isinstance(data.whole, Raised):
-            self.notes.append(f"All of data in one batch was left out: it raises {data.whole!r}.")
-            return []
-        return [data]
+    def _probe(self, rows: Sequence[Any]) -> None:
+        self.watch.listen(to_comparisons=True)
+        if not self._is_late():
+            self.examiner.probe(self._bench.pool.unique(rows))
 
+    def _is_late(self) -> bool:
+        return time.monotonic() > self._deadline
 
-def _by_type(discarded: list[DataSet]) -> str:
-    counts = Counter(type(data.whole.error).__name__ for data in discarded)
-    return ", ".join(f"{count} {name}" for name, count in counts.most_common())
+    def _is_over(self) -> bool:
+        return not self._ledger.open or self._is_late()
 
-
-@dataclass
-class Scene:
-    """What a law sees: data sets, its own source of chance, and the steps that it may use."""
-
-    search: Search
-    random: Random
-    banned: Collection[str]
-    # How far the law got, for its verdict.
-    reached: list[str] = field(default_factory=list)
-
-    def allows(self, feature: str) -> bool:
-        return feature not in self.banned
-
-    def data_sets(self, share: float = 1.0, fewest: int = 1) -> Iterator[DataSet]:
-        """The examples, then this share of the drawn data sets, with at least `fewest` rows."""
-        usable = self.search.usable
-        count = math.ceil(len(usable) * share)
-        chosen = usable if share == 1 else self.random.sample(usable, count)
-        for data in (*self.search.examples, *chosen):
-            try:
-                if len(data.rows) >= fewest and not isinstance(data.whole, Raised):
-                    yield data
-            except LeftOut:
-                continue
-
-    def every_row(self, size: int) -> Iterator[DataSet]:
-        """The pooled rows, in data sets of this size. A slow engine gets its share of them."""
-        pool, share = self.search.pool, self.search.machine.subject.effort
-        count = math.ceil(len(pool.rows) * share) if self.search.usable else 0
-        for start in range(0, count, size):
-            yield self.search.data(pool.unique(pool.rows[start : start + size]))
-
-    def shards(self, data: DataSet, fewest: int = 2, most: int = 6) -> list[Sequence[int]]:
-        return arrange.sharding(data.positions, self.random, fewest, most)
-
-    def plan(self, shards: Sequence[Sequence[int]], *passing: str) -> Schedule:
-        """Merge and chain the shards at random, with those `passing` steps that are allowed."""
-        steps = [step for step in passing if self.allows(STEPS[step].needs[0])]
-        return arrange.mixed_plan(shards, self.random, steps, self.banned)
-
-    def somewhere(self, step: str, plan: Schedule, last: bool = False) -> Schedule:
-        """The plan with `step` after one node that more work follows, or else after the last."""
-        inner = [] if last else list(plan.nodes())[:-1]
-        chosen = inner[arrange.below(len(inner), self.random)] if inner else plan
-
-        def add(node: Schedule) -> Schedule:
-            rebuilt = Plan(node.step, tuple(map(add, node.inputs)), node.rows)
-            return Plan(step, (rebuilt,)) if node is chosen else rebuilt
-
-        return add(plan)
+    def _has_failed(self, *laws: str) -> bool:
+        tallies = self._ledger.tallies
+        return any(tallies[name].breach for name in laws or tallies if name in tallies)

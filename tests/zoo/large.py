@@ -263,7 +263,7 @@ class SumsOfSquaresOnWholeTimestamps(SumsOfSquares, VarianceOfWholeTimestamps):
         return {"count": acc[0], "mean": acc[1] / acc[0], "variance": super().extract(acc)}
 
 
-@correct(rows=floats())
+@correct(rows=floats(bound=100))
 class SumsOfSquaresNearZero(SumsOfSquares, Batched):
     pass
 

@@ -1,0 +1,28 @@
+"""Keeping a check from disturbing the process that it runs in, or another check."""
+
+from __future__ import annotations
+
+import contextlib
+import random
+import threading
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+
+# Warning filters, the global generators and the other process are shared by all threads.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@contextlib.contextmanager
+def isolated() -> Iterator[None]:
+    """Our odd inputs provoke warnings, and we seed the global generators. Neither may leak."""
+    with _ONE_AT_A_TIME:
+        states = random.getstate(), np.random.get_state()
+        try:
+            with warnings.catch_warnings(), np.errstate(all="ignore"):
+                warnings.simplefilter("ignore")
+                yield
+        finally:
+            random.setstate(states[0])
+            np.random.set_state(states[1])

@@ -1,0 +1,127 @@
+"""The two sides of a trial whose answers differ, laid open number by number."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from combiner_check.answers.comparison import Difference, exact
+from combiner_check.answers.difference import Gap
+from combiner_check.answers.floats import (
+    EXACT,
+    TIME,
+    FloatType,
+    finite_sizes,
+    float_type,
+    magnitude,
+    offset,
+)
+from combiner_check.judge.precision import Place, Precision, Profile, are_comparable, sizes_in
+from combiner_check.judge.reruns import Reading, Rerun
+from combiner_check.judge.trial import Trial
+from combiner_check.plan.relations import Compares
+from combiner_check.plan.steps import Step
+from combiner_check.plan.tree import Schedule
+
+Compare = Callable[[Any, Any], list[Difference]]
+
+
+class Split(NamedTuple):
+    """A float, or an array of them, that is not the same on the two sides."""
+
+    actual: Any
+    expected: Any
+    # Actual less expected, and the larger of the two in size.
+    offset: Any
+    size: Any
+    kind: FloatType
+    profile: Profile
+
+    @property
+    def scale(self) -> Any:
+        """Its size, or its usual size if it happens to be near zero."""
+        return np.maximum(self.size, self.profile.usual)
+
+    @property
+    def ignores_the_mode(self) -> bool:
+        """Whether it is worked out in arithmetic that the rounding mode does not reach."""
+        if self.kind in (EXACT, TIME) or self.profile.is_whole:
+            return False
+        return self.kind.is_half or not self.profile.follows_the_mode
+
+
+class Dispute:
+    def __init__(
+        self, trial: Trial, baseline: Schedule, compare: Compare, precision: Precision
+    ) -> None:
+        self.trial, self.data, self.baseline = trial, trial.data, baseline
+        self.compare, self.precision = compare, precision
+        self.actual = Rerun(self.data).reading(trial.plan)
+        self.expected = Rerun(self.data).reading(baseline)
+        self.against_known = trial.relation.compares is Compares.KNOWN_ANSWER
+        self.row_count = len(trial.plan.all_rows())
+
+        # The differences in the answer that are no matter of degree, by their paths.
+        self.discrete: set[str] = set()
+        self.splits: dict[Place, Split] = {}
+        # The elements of each split that are too far apart to pass without evidence.
+        self.unexplained: dict[Place, Any] = {}
+        for each in compare(self.actual.answer, self.expected.answer):
+            if not (each.gap.kind == "float" and self._add(False, each.gap, each.where)):
+                self.discrete.add(each.gap.path)
+        for path, leaf in self.actual.state.items():
+            other = self.expected.state.get(path)
+            if are_comparable(leaf, other) and np.any(apart := offset(leaf, other)):
+                gap = Gap("", "float", leaf, other, keys=path)
+                allowed = precision.allowance(gap, self.row_count, True, trial.relation.regroups)
+                self._add(True, gap, abs(apart) > allowed)
+
+    def _add(self, in_state: bool, gap: Gap, where: Any) -> bool:
+        """Add a split, unless both sides are exact numbers."""
+        sides, place = (gap.actual, gap.expected), Place(in_state, gap.keys)
+        if all(float_type(side) is EXACT for side in sides):
+            return False
+        kind = self.precision.stored_type(place, gap.actual if self.against_known else gap.expected)
+        profile = self.precision.profile(place)
+        self.splits[place] = Split(*sides, offset(*sides), magnitude(*sides), kind, profile)
+        self.unexplained[place] = where
+        return True
+
+    def answer_splits(self) -> list[Split]:
+        return [split for place, split in self.splits.items() if not place.in_state]
+
+    @cached_property
+    def row_sizes(self) -> Any:
+        return sizes_in(self.data.rows_of(self.trial.plan))
+
+    @cached_property
+    def exact_leaves_agree(self) -> bool:
+        """Whether the accumulators have one structure, and differ in nothing but floats."""
+        ours, theirs = self.actual.state, self.expected.state
+        return ours.keys() == theirs.keys() and all(
+            Place(True, path) in self.splits or exact(ours[path], theirs[path]) for path in ours
+        )
+
+    @cached_property
+    def _shared_work(self) -> set[Schedule]:
+        plans = (self.trial.plan, self.baseline)
+        ours, theirs = (set(plan.map_rows(int).nodes()) for plan in plans)
+        return ours & theirs
+
+    def is_own_work(self, node: Schedule) -> bool:
+        """Whether only one side takes this step. What both do alike cannot set them apart."""
+        if self.baseline.step is Step.SECOND:
+            return True
+        return not self._shared_work or node.map_rows(int) not in self._shared_work
+
+    def distance(self, actual: Any, expected: Any) -> float:
+        """The largest finite gap between the floats of two answers."""
+        gaps = [each.gap for each in self.compare(actual, expected) if each.gap.kind == "float"]
+        sizes = (finite_sizes(offset(gap.actual, gap.expected)) for gap in gaps)
+        return float(np.concatenate([[0.0], *sizes]).max())
+
+    def sides(self, run: Callable[[], Rerun]) -> tuple[Reading, Reading]:
+        return run().reading(self.trial.plan), run().reading(self.baseline)

@@ -1,0 +1,77 @@
+"""What it takes to excuse a large difference from `reference` or `examples`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from combiner_check.answers.floats import magnitude, offset
+from combiner_check.execute.interpreter import Raised
+from combiner_check.judge.dispute import Dispute, Split
+from combiner_check.judge.modes import Mode
+from combiner_check.judge.nudge import Domain
+from combiner_check.judge.precision import Place, are_comparable, places_of, sizes_in
+from combiner_check.judge.reruns import Reading, Rerun, Rounded
+from combiner_check.judge.trial import has_answer
+from combiner_check.plan.shapes import pieces
+from combiner_check.plan.steps import Step
+from combiner_check.plan.tree import compute
+
+# A difference past this share of the answer, or past this many roundings if that is more, is large.
+_LARGE, _LARGE_IN_ROUNDINGS = 0.01, 4
+_PIECES = 8
+_NUDGES = 6
+# A nudge moves a row by up to 8 ulps, so a steady answer such as a variance moves by twice that.
+_NUDGE_ULPS = 16
+
+
+def is_large(split: Split, scale: Any) -> bool:
+    share = max(_LARGE, _LARGE_IN_ROUNDINGS * split.kind.eps)
+    return bool(np.any(abs(split.offset) > share * scale))
+
+
+def overrules_rounding(dispute: Dispute, domain: Callable[[], Domain]) -> bool:
+    """Whether the known answer stands, although the combiner's rounding explains the difference.
+
+    Rounding that wipes out an answer is a fault, unless the rows do not determine that answer.
+    """
+    if has_answer(dispute.actual.answer):
+        # A sum that cancels is as good as its terms allow.
+        shards = pieces(sorted(dispute.trial.plan.all_rows()), _PIECES)
+        parts = [Rerun(dispute.data).reading(compute(shard)).answer for shard in shards]
+        for place, split in dispute.splits.items():
+            terms = [_numbers(part).get(place) for part in parts]
+            if is_large(split, np.maximum(split.scale, np.max(sizes_in(terms), initial=0))):
+                break
+        else:
+            return False
+    return dispute.baseline.step is Step.EXAMPLE or _reference_is_steady(dispute, domain())
+
+
+def _numbers(answer: Any) -> dict[Place, Any]:
+    return places_of(Reading(answer, {}))
+
+
+def _reference_is_steady(dispute: Dispute, domain: Domain) -> bool:
+    """Whether the reference keeps its answer when it rounds otherwise, or the rows move by ulps."""
+    data, random = dispute.data, np.random.default_rng(0)
+    eps = max((split.kind.eps for split in dispute.splits.values()), default=0.0)
+    runs = [
+        *(Rounded(data, lambda node: None, mode) for mode in Mode),
+        *(Rerun(data.with_rows(domain.nudged(data.rows, eps, random))) for _ in range(_NUDGES)),
+    ]
+    usual = _numbers(dispute.expected.answer)
+    for run in runs:
+        answer = run.reading(dispute.baseline).answer
+        if isinstance(answer, Raised):
+            return False
+        for place, now in _numbers(answer).items():
+            if are_comparable(now, before := usual.get(place)):
+                scale = np.maximum(
+                    magnitude(before, before), dispute.precision.profile(place).usual
+                )
+                if np.any(abs(offset(now, before)) > max(_LARGE, _NUDGE_ULPS * eps) * scale):
+                    return False
+    return True

@@ -1,0 +1,162 @@
+"""Differences that come from the limits of a float type. They leave a trial inconclusive."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from combiner_check.answers.difference import as_number
+from combiner_check.answers.floats import (
+    DOUBLE,
+    EXACT,
+    TIME,
+    FloatType,
+    finite_sizes,
+    float_type,
+    offset,
+)
+from combiner_check.execute.interpreter import Raised
+from combiner_check.judge.dispute import Dispute
+from combiner_check.judge.nudge import Domain
+from combiner_check.judge.precision import are_comparable, places_of
+from combiner_check.judge.reruns import Rerun
+from combiner_check.plan.relations import doubled
+from combiner_check.plan.steps import Step
+from combiner_check.plan.tree import Schedule, compute
+from combiner_check.values.walk import leaves
+
+# A stored number within this factor of its type's largest is about to overflow.
+_HEADROOM = 16
+# Of a wide merge, only this many shards are looked at alone.
+_MOST_SHARDS = 8
+# If one row makes this share of a difference, then roundings did not pile up to make it.
+_CLIFF = 1 / 4
+_FEWEST_TO_DRIFT = 32
+# Four of these fill an int64. Nanoseconds since 1970 stay below it until 2043.
+_ANY_INTEGER = 2**61
+# A wrapped sum is off by whole turns, but may have gone into a float since.
+_NEARLY_WHOLE = 1e-9
+
+
+def is_overflow(dispute: Dispute) -> bool:
+    """Whether overflow or underflow is to blame, and excusably: a row is extreme, or the answer
+    itself nears the limit on fewer rows. A product climbs to infinity, while a geometric mean
+    that multiplies its rows jumps there from an ordinary number."""
+    if not dispute.trial.relation.regroups:
+        return False
+    raised, wild = _went_wild(dispute)
+    if raised or wild.size:
+        made_nan = raised or bool(np.isnan(wild).any())
+        if has_extreme_row(dispute) or (made_nan and _has_infinite_row(dispute)):
+            return True
+        return any(_nears_the_limit(dispute, plan) for plan in _smaller_jobs(dispute))
+    # Underflow leaves no mark, and here no rounding mode can show it.
+    splits = dispute.answer_splits()
+    blind = splits and not dispute.discrete and all(split.ignores_the_mode for split in splits)
+    return bool(blind) and has_extreme_row(dispute)
+
+
+def is_int64_wraparound(dispute: Dispute, domain: Callable[[], Domain]) -> bool:
+    """Whether a batch of int64 wrapped around, where the source gives integers of any size.
+
+    No wider type is to be had for such a batch. Timestamps are not that large, and get no excuse.
+    """
+    ours, theirs = places_of(dispute.actual), places_of(dispute.expected)
+    pairs = ((ours[place], theirs[place]) for place in ours.keys() & theirs.keys())
+    turns = (finite_sizes(offset(*pair)) / 2.0**64 for pair in pairs if are_comparable(*pair))
+    wrapped = any(np.any((x > 0.5) & (abs(x - np.round(x)) < _NEARLY_WHOLE)) for x in turns)
+    return wrapped and dispute.trial.relation.regroups and domain().largest_integer > _ANY_INTEGER
+
+
+def _went_wild(dispute: Dispute) -> tuple[bool, Any]:
+    """Whether a side raised as arithmetic does; and the disputed numbers that are not finite."""
+    readings = dispute.actual, dispute.expected
+    errors = [each.answer.error for each in readings if isinstance(each.answer, Raised)]
+    sides = [
+        np.extract(np.isinf(split.offset), as_number(side))
+        for split in dispute.splits.values()
+        for side in (split.actual, split.expected)
+        if split.kind is not EXACT
+    ]
+    if not dispute.expected.state:  # there is no accumulator to hold this one against
+        floats = (x for x in dispute.actual.state.values() if float_type(x) not in (EXACT, TIME))
+        sides += [np.extract(np.isnan(x) | (x == np.inf), x) for x in map(as_number, floats)]
+    found = np.concatenate([[], *sides])
+    raised = any(isinstance(error, ArithmeticError | ValueError) for error in errors)
+    return raised, found[~np.isfinite(found)]
+
+
+def has_extreme_row(dispute: Dispute) -> bool:
+    extreme, sizes = _working_type(dispute).extreme, dispute.row_sizes
+    return bool(((sizes > extreme) | ((sizes > 0) & (sizes < 1 / extreme))).any())
+
+
+def _working_type(dispute: Dispute) -> FloatType:
+    kinds = [split.kind for split in dispute.splits.values() if split.kind is not EXACT]
+    return min([DOUBLE, *(kinds or dispute.precision.places.values())], key=lambda k: k.extreme)
+
+
+def _has_infinite_row(dispute: Dispute) -> bool:
+    found = leaves(dispute.data.rows_of(dispute.trial.plan))
+    return any(float_type(x).eps and np.isinf(as_number(x)).any() for _, x in found)
+
+
+def _smaller_jobs(dispute: Dispute) -> Iterator[Schedule]:
+    plan = dispute.trial.plan
+    doublings = [node for node in plan.nodes() if node.step is Step.DOUBLE]
+    for node in doublings:
+        yield from (doubled(partial(min, times), node) for times in range(node.way))
+    shards = [node.rows for node in plan.nodes() if node.rows][:_MOST_SHARDS]
+    for rows in (sorted(plan.all_rows()), plan.all_rows(), *shards):
+        for halvings in range(len(rows).bit_length()):
+            count = len(rows) >> halvings
+            yield from (compute(rows[:count]), compute(rows[-count:]))
+
+
+def _nears_the_limit(dispute: Dispute, plan: Schedule) -> bool:
+    for place, leaf in places_of(Rerun(dispute.data).reading(plan)).items():
+        kind = dispute.precision.stored_type(place, leaf)
+        limit = kind.largest / _HEADROOM
+        if not place.in_state and kind.extreme**2 < limit:
+            limit = kind.extreme
+        if (finite_sizes(leaf) > limit).any():
+            return True
+    return False
+
+
+def is_drift(dispute: Dispute) -> bool:
+    """Whether many roundings that all lean one way have piled up, where no mode can show it.
+
+    A long sum in half precision stalls like this. It does so a row at a time, whereas a fault
+    past some size appears all at once.
+    """
+    splits = dispute.answer_splits()
+    plan, count = dispute.trial.plan, dispute.row_count
+    if dispute.discrete or count < _FEWEST_TO_DRIFT or not dispute.trial.relation.regroups:
+        return False
+    for split in splits:
+        may_stall = split.ignores_the_mode or split.kind.is_half
+        if not may_stall or np.any(abs(split.offset) > count * split.kind.eps * split.scale):
+            return False
+    arrival = Random(0).sample(plan.all_rows(), count)
+
+    def distance(first: int) -> float:
+        kept = set(arrival[:first])
+        fewer = plan.rewrite(lambda node: node._replace(rows=[i for i in node.rows if i in kept]))
+        sides = (fewer, dispute.trial.relation.baseline(fewer))
+        return dispute.distance(*(Rerun(dispute.data).reading(side).answer for side in sides))
+
+    (low, below), (high, above) = (0, 0.0), (count, distance(count))
+    whole = above
+    while high - low > 1 and above - below > _CLIFF * whole:
+        middle = (low + high) // 2
+        between = distance(middle)
+        if between - below > above - between:
+            high, above = middle, between
+        else:
+            low, below = middle, between
+    return above - below <= _CLIFF * whole

@@ -1,0 +1,64 @@
+"""Making the processor, and `decimal`, round in another direction."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import decimal
+import functools
+import sys
+from collections.abc import Callable, Iterator
+from enum import Enum
+
+
+class Mode(Enum):
+    UP = decimal.ROUND_CEILING
+    DOWN = decimal.ROUND_FLOOR
+    TOWARD_ZERO = decimal.ROUND_DOWN
+
+
+# C's numbers for the modes differ by platform: these are those of Windows, x86 and Arm, and RISC-V.
+_CANDIDATES = [n << shift for shift in (8, 10, 22, 0) for n in (1, 2, 3)]
+# Which way 1 + tiny, -1 - tiny and 1 - tiny move in each mode.
+_SIGNATURES = {
+    (True, False, False): Mode.UP,
+    (False, True, True): Mode.DOWN,
+    (False, False, True): Mode.TOWARD_ZERO,
+}
+
+
+@functools.cache
+def _processor() -> tuple[Callable[[], int], Callable[[int], int], dict[Mode, int]]:
+    """C's `fegetround` and `fesetround`, and the numbers of the modes that work here."""
+    try:
+        libc = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
+        get, set_ = libc.fegetround, libc.fesetround
+    except (OSError, AttributeError):
+        return int, int, {}
+    found: dict[Mode, int] = {}
+    before, one, tiny = get(), 1.0, 2.0**-60
+    for number in _CANDIDATES:
+        try:
+            set_(number)
+            signature = (one + tiny > one, -one - tiny < -one, one - tiny < one)
+        finally:
+            set_(before)
+        if signature in _SIGNATURES:
+            found.setdefault(_SIGNATURES[signature], number)
+    return get, set_, found
+
+
+@contextlib.contextmanager
+def rounding(mode: Mode | None) -> Iterator[None]:
+    """Round this way in this thread, and afterwards as before. `None` only does the restoring."""
+    get, set_, numbers = _processor()
+    context = decimal.getcontext()
+    before = get(), context.rounding
+    try:
+        if mode:
+            context.rounding = mode.value
+            set_(numbers.get(mode, before[0]))
+        yield
+    finally:
+        set_(before[0])
+        context.rounding = before[1]

@@ -1,0 +1,107 @@
+"""Running a plan again to look inside it, with its arithmetic disturbed or not."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from combiner_check.errors import LeftOut, UsageError
+from combiner_check.execute.interpreter import DataSet, Raised, Run
+from combiner_check.execute.watchdog import watchdog
+from combiner_check.judge.modes import Mode, rounding
+from combiner_check.plan.steps import Step
+from combiner_check.plan.tree import Schedule
+from combiner_check.values.walk import Path, leaves, map_leaves
+
+# The steps that do arithmetic. A round trip is not among them: it has no right to round.
+_ARITHMETIC = (Step.COMPUTE, Step.FORM, Step.MERGE, Step.RESTORE, Step.DOUBLE)
+# A loop may never end when rounding goes one way, and that is no fault, so wait less for it.
+_PATIENCE = 0.1
+
+LeafChange = Callable[[Path, Any], Any]
+
+
+class Reading(NamedTuple):
+    # The answer, or `Raised`.
+    answer: Any
+    # The leaves of the last accumulator. There are none if the plan made none.
+    state: dict[Path, Any]
+
+
+class Rerun(Run):
+    """A run that also gives the last accumulator, and may edit that before it is read."""
+
+    def __init__(self, data: DataSet, last_change: LeafChange | None = None) -> None:
+        super().__init__(data)
+        self._last_change = last_change
+        self._state: dict[Path, Any] = {}
+
+    def reading(self, plan: Schedule) -> Reading:
+        try:
+            return Reading(self.outcome(plan), self._state)
+        except (LeftOut, UsageError) as error:  # such as a nudged row that the builder refuses
+            return Reading(Raised(error), {})
+
+    def finish(self, accumulator: Any) -> Any:
+        if self._last_change:
+            accumulator = self.changed(accumulator, self._last_change)
+        self._state = {
+            path: leaf.copy() if isinstance(leaf, np.ndarray | set) else leaf
+            for path, leaf in leaves(self.subject.state(accumulator))
+        }
+        return super().finish(accumulator)
+
+    def changed(self, accumulator: Any, change: LeafChange) -> Any:
+        state = self.subject.state(accumulator)
+        new = map_leaves(state, change)
+        return accumulator if new is state else self.subject.with_state(accumulator, new)
+
+
+class Rounded(Rerun):
+    """Each step rounds as `mode_of` says, and the last read in `last_mode`."""
+
+    def __init__(
+        self, data: DataSet, mode_of: Callable[[Schedule], Mode | None], last_mode: Mode
+    ) -> None:
+        super().__init__(data)
+        self._mode_of, self._last_mode = mode_of, last_mode
+
+    def outcome(self, plan: Schedule) -> Any:
+        watchdog.patience = _PATIENCE
+        try:
+            return super().outcome(plan)
+        finally:
+            watchdog.patience = 1.0
+
+    def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
+        with rounding(self._mode_of(plan) if plan.step in _ARITHMETIC else None):
+            return super().step(plan, inputs, batch)
+
+    def read(self, accumulator: Any) -> Any:
+        with rounding(self._last_mode):
+            return super().read(accumulator)
+
+    def reference(self, rows: list[Any]) -> Any:
+        with rounding(self._last_mode):
+            return super().reference(rows)
+
+    def on_second(self) -> Run:
+        return Rounded(super().on_second().data, self._mode_of, self._last_mode)
+
+
+class Shaken(Rerun):
+    """After each step that `is_shaken`, the accumulator's leaves go through `shake`."""
+
+    def __init__(
+        self, data: DataSet, is_shaken: Callable[[Schedule], bool], shake: LeafChange
+    ) -> None:
+        super().__init__(data)
+        self._is_shaken, self._shake = is_shaken, shake
+
+    def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
+        accumulator = super().step(plan, inputs, batch)
+        stores = plan.step in _ARITHMETIC or plan.step is Step.SHIP
+        shaken = stores and self._is_shaken(plan)
+        return self.changed(accumulator, self._shake) if shaken else accumulator

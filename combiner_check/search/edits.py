@@ -1,0 +1,105 @@
+"""Ways to derive one row from another, by editing the choices behind it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
+from decimal import Decimal
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from combiner_check.search.backend import Blank, Choice, Script
+
+# Hypothesis draws a Decimal as a whole number of hundredths or the like, and a time as its fields.
+_DECIMAL_SCALES = (1, 100, 1000)
+_SECONDS_IN = (1, 60, 3600, 86400)
+_HAIR = 1e-3
+
+
+class Edit(NamedTuple):
+    """Another value for one choice."""
+
+    place: int
+    value: Any
+
+
+def edited(choices: Sequence[Choice], *edits: Edit) -> Script:
+    values = [choice.value for choice in choices]
+    for place, value in edits:
+        values[place] = value
+    return Script(values)
+
+
+def is_numeric(choice: Choice) -> bool:
+    return type(choice.value) is int or (
+        type(choice.value) is float and math.isfinite(choice.value)
+    )
+
+
+def fitted(choice: Choice, value: Any) -> Any:
+    """A number in the choice's own type, within its bounds."""
+    low, high = choice.bounds()
+    if type(choice.value) is int and type(value) is not int:
+        value = round(value) if math.isfinite(value) else choice.value
+    elif type(choice.value) is float and type(value) is int:
+        value = float(value) if value.bit_length() < 1024 else choice.value
+    return min(max(value, low), high)
+
+
+def plain_edits(place: int, choice: Choice, random: Random) -> Iterator[Edit]:
+    """Redrawn, zeroed, negated, moved a hair, or moved to a bound."""
+    yield from (Edit(place, blank) for blank in Blank)
+    value = choice.value
+    values: list[Any] = []
+    if type(value) is bool:
+        values = [not value]
+    elif type(value) is str:
+        values = [value.swapcase(), value + " ", value[:-1]]
+    elif is_numeric(choice):
+        way = random.choice((1, -1))
+        values = [-value, value + way, *choice.bounds()]
+        if type(value) is float:
+            values += [value + way * _HAIR, math.nextafter(value, way * math.inf), math.nan]
+    yield from _permitted(place, choice, values)
+
+
+def constant_edits(place: int, choice: Choice, constant: Any) -> Iterator[Edit]:
+    """Set to a constant of the code, or moved by it."""
+    value = choice.value
+    if isinstance(constant, str | bytes):
+        longer = [constant + value, value + constant] if type(value) is type(constant) else []
+        yield from _permitted(place, choice, [constant, *longer])
+    elif is_numeric(choice):
+        for number in _as_numbers(constant):
+            if type(value) is float or number == int(number):
+                number = fitted(Choice(value, {}), number)
+                yield from _permitted(place, choice, [number, value + number, value - number])
+
+
+def operand_edits(place: int, choice: Choice, left: Any, right: Any) -> Iterator[Edit]:
+    """If the choice is one operand of a comparison: the other, and the values on each side."""
+    for own, other in ((left, right), (right, left)):
+        other = other.item() if isinstance(other, np.generic) else other
+        if type(own) is str:
+            yield from _permitted(place, choice, [other])
+        elif is_numeric(choice) and isinstance(other, int | float) and choice.value == own:
+            values = (fitted(choice, other + step) for step in (0, 1, -1))
+            yield from _permitted(place, choice, values)
+
+
+def _as_numbers(constant: Any) -> list[float]:
+    if isinstance(constant, timedelta):
+        return [constant.total_seconds() / unit for unit in (*_SECONDS_IN, 1e-6)]
+    if isinstance(constant, Decimal):
+        return (
+            [float(constant * scale) for scale in _DECIMAL_SCALES] if constant.is_finite() else []
+        )
+    return [constant] if type(constant) is int or math.isfinite(constant) else []
+
+
+def _permitted(place: int, choice: Choice, values: Iterable[Any]) -> Iterator[Edit]:
+    fresh = (value for value in dict.fromkeys(values) if value != choice.value)
+    return (Edit(place, value) for value in fresh if choice.permits(value))

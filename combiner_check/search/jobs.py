@@ -1,0 +1,146 @@
+"""A job is rows for some laws to run on. These are the jobs that need no feedback."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from combiner_check.answers.floats import DOUBLE, EXACT
+from combiner_check.execute.interpreter import DataSet
+from combiner_check.judge.precision import sizes_in
+from combiner_check.judge.trial import some_numbers
+from combiner_check.laws.law import Takes
+from combiner_check.search import edits
+from combiner_check.search.bench import Bench
+from combiner_check.search.edits import Edit
+from combiner_check.search.pool import by_some_fields, flattened
+
+_SIZES = (2, 3, 4, 5, 6, 8, 12)
+_OPENING_PAIRS, _LAST_FEW = 6, 20
+_PLAIN_ROWS, _CLOSE_ROWS, _EQUAL_ROWS = 6, 16, 7
+# Close rows lie a few thousandths apart, from here up: as prices, positions and times really do.
+_LEAST_OFFSET, _MOST_OFFSET, _CLOSE = 1e5, 1e9, 1e-8
+
+
+class Job(NamedTuple):
+    data: DataSet
+    takes: Takes = Takes.EVERY_CASE
+    # The only laws to run, if not all that take such a case.
+    only: tuple[str, ...] = ()
+    # The shards of a large case. Hypothesis cuts a small one.
+    shards: list[Sequence[int]] | None = None
+    thorough: bool = False
+    # Whether what the laws find here counts for `scale`.
+    at_scale: bool = False
+
+
+def opening(bench: Bench, law: str) -> Iterator[Job]:
+    """The simplest rows, for a law whose failure cannot be shrunk."""
+    size = 2 * bench.contract.min_batch
+    rows = bench.pool.repeated(bench.pool.simplest, size * _OPENING_PAIRS)
+    for start in range(0, min(len(rows), size * bench.share(_OPENING_PAIRS)), size):
+        yield Job(bench.data(rows[start : start + size]), only=(law,), thorough=True)
+
+
+def typed(bench: Bench) -> Iterator[Job]:
+    """`examples` and `pinned`. A short one is arranged several times over."""
+    sets = [DataSet(bench.harness, rows, known) for rows, known in bench.options.examples]
+    for data in (*sets, *map(bench.data, bench.options.pinned)):
+        yield from [Job(data, thorough=True)] * (len(data.rows) if len(data.rows) < 8 else 1)
+        yield (
+            Job(data, only=("reference",))
+            if not data.rows
+            else Job(data, Takes.A_FEW, (), None, True)
+        )
+        if data.rows:
+            yield Job(data, Takes.CLOSE_ROWS)
+
+
+def pooled(bench: Bench, count: int, random: Random) -> Iterator[Job]:
+    """Evenly spread rows. Sorted, they give shards that are all negative, all NaN or one key."""
+    rows, start = bench.pool.as_drawn, random.randrange(len(bench.pool.as_drawn))
+    for _ in range(count):
+        size = random.choice(_SIZES) * bench.contract.min_batch
+        chosen = [rows[(start + i) % len(rows)] for i in range(size)]
+        start += size
+        if random.random() < 0.5:
+            chosen.sort(key=by_some_fields(random), reverse=random.random() < 0.5)
+        yield Job(bench.data(chosen))
+
+
+def last_few(bench: Bench, random: Random) -> Iterator[Job]:
+    """A hash that depends on the process shows most surely as one row that counts as two."""
+    for job in pooled(bench, bench.share(_LAST_FEW), random):
+        rows = [*job.data.rows]
+        if random.random() < 0.3:
+            halves: list[Sequence[int]] = [range(len(rows)), range(len(rows), 2 * len(rows))]
+            yield Job(bench.data(rows * 2), Takes.A_FEW, shards=halves, thorough=True)
+        else:
+            yield job._replace(takes=Takes.A_FEW)
+
+
+def plain(bench: Bench) -> Iterator[Job]:
+    """Rows with numbers near 1, so that it is the counts that grow large, and not the sums."""
+    if bench.options.unique_by:
+        return
+    ranked = sorted(bench.ordinary[:200], key=_distance_from_one)
+    size = _PLAIN_ROWS * bench.contract.min_batch
+    # Neighbours in this ranking are alike, and an answer such as AUC needs rows that are not.
+    runs = (ranked[start::step] for step in (1, 2, 3, 5) for start in range(min(len(ranked), 3)))
+
+    def live_numbers(rows: list[Any]) -> int:
+        """Rows that count for nothing, such as empty text, would leave nothing to overflow."""
+        answer = bench.data(rows[: 2 * bench.contract.min_batch]).whole
+        return sum(0 < abs(x) < math.inf for x in some_numbers(answer).values())
+
+    rows = max((bench.pool.repeated(run, size) for run in runs), key=live_numbers)
+    yield Job(bench.data(rows), Takes.PLAIN_ROWS)
+
+
+def _distance_from_one(row: Any) -> float:
+    return float(np.abs(np.log2(np.maximum(sizes_in(row), 2.0**-12))).sum())
+
+
+def close(bench: Bench, random: Random) -> Iterator[Job]:
+    """Rows as they come, rows all equal, and rows as close together as the source has them."""
+    rows, pool = bench.ordinary, bench.pool
+    size, equal = (n * bench.contract.min_batch for n in (_CLOSE_ROWS, _EQUAL_ROWS))
+    sets = [pool.repeated(random.sample(rows, min(len(rows), size)), size) for _ in range(2)]
+    kinds = set(bench.judge.precision.places.values()) - {EXACT}
+    if kinds:
+        sets += [pool.repeated([random.choice(rows)], equal) for _ in range(bench.share(5))]
+    # Most float32 code cancels on close rows, so there it takes a source that has only those.
+    if kinds and max(kinds).eps <= DOUBLE.eps:
+        for _ in range(2):
+            if pool.is_real:
+                ranked = sorted(rows, key=by_some_fields(random))
+                starts = (len(ranked) // 3, len(ranked) // 2)
+                sets += [ranked[start : start + size] for start in starts]
+            else:
+                sets += _drawn_together(bench, sets[0], random)
+    yield from (Job(bench.data(rows), Takes.CLOSE_ROWS) for rows in sets)
+
+
+def _drawn_together(bench: Bench, rows: list[Any], random: Random) -> list[list[Any]]:
+    """The rows, with every number that can be large moved to almost the same large value."""
+    scripts, way = [], random.uniform(0.8, 0.99)
+    for choices in (bench.pool.choices_of(row) or [] for row in rows):
+        moves = []
+        for place, choice in enumerate(choices):
+            low, high = choice.bounds()
+            far = min(high, _MOST_OFFSET) if high > -low else max(low, -_MOST_OFFSET)
+            far = (low + (high - low) * way) if not low <= far * way <= high else far * way
+            spread = max(abs(far) * _CLOSE, 0.01 if type(choice.value) is float else 10)
+            least = _LEAST_OFFSET if type(choice.value) is float else 0.8 * spread / _CLOSE / 10
+            if edits.is_numeric(choice) and least <= abs(far) < math.inf:
+                moves.append(
+                    Edit(
+                        place, edits.fitted(choice, round(far) + round(spread * random.random(), 4))
+                    )
+                )
+        scripts += [edits.edited(choices, *moves)] * bool(moves)
+    return [flattened(bench.pool.play(scripts))] if scripts else []

@@ -1,0 +1,222 @@
+"""Large cases: past every size threshold, lopsided, overlapping, skewed and wide."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from random import Random
+from typing import Any
+
+from combiner_check.execute import cost
+from combiner_check.execute.interpreter import Raised, Run
+from combiner_check.plan.tree import compute
+from combiner_check.search.bench import Bench
+from combiner_check.search.jobs import Job
+from combiner_check.search.pool import by_some_fields
+from combiner_check.values.walk import contents, size
+
+# Each rung is just past a power of two, and its halves are not.
+LADDER = tuple(2**power + 1 for power in range(4, 13))
+_WIDTHS = (9, 17, 33, 65, 300)
+# A count that fills a byte is often an escape code on the wire.
+_BYTE_LIMITS = (127, 255)
+_MIDDLE_SIZES = (24, 32, 48, 64, 100, 200)
+_MIDDLE_CASES = 10
+# A sketch shows a fault only in the odd case, and only when it is full.
+_SKETCH_SIZES, _SKETCH_CASES = (48, 100, 200, 400, 590), 36
+_MOST_FREQUENT = 20
+# The limits in the combiner's code are tried from the smallest, on this many rows in all.
+_SMALLEST_LIMIT, _ROWS_FOR_LIMITS = 8, 32_000
+# A training loop: 5,000 batches of 8.
+_LONG_STREAM = 40_000
+# An accumulator of at most this many numbers cannot be keeping distinct rows apart.
+_SMALL_STATE, _ROWS_TO_TELL = 64, 160
+_SIZE_LAWS = ("sharding", "serialization", "reference")
+
+
+class LargeCases:
+    def __init__(self, bench: Bench, random: Random) -> None:
+        self._bench, self._pool, self._random = bench, bench.pool, random
+        self._most = bench.reach.rows
+        # With `valid` or `unique_by`, repeats will not do in place of distinct rows.
+        options = bench.options
+        self._needs_distinct = bool(options.valid or options.unique_by) or self._tells_rows_apart()
+        self._rows, self._drawn = bench.ordinary, len(bench.pool.rows)
+        self._largest = 0
+
+    @property
+    def reached(self) -> str:
+        distinct = f" ({len(self._rows):,} distinct)" if len(self._rows) < self._largest else ""
+        why = self._bench.reach.why
+        stopped = f", as {why}" if why and self._largest < LADDER[-1] else ""
+        return f"up to {self._largest:,} rows a shard{distinct}{stopped}"
+
+    def usual(self) -> Iterator[Job]:
+        unit = self._bench.contract.min_batch
+        for width in _WIDTHS:
+            if width <= max(self._bench.share(_WIDTHS[-1]), _WIDTHS[1]):
+                yield from self._wide(width, unit)
+        yield from self.middling()
+        rungs = [rung for rung in LADDER if rung + self._few(rung) <= self._most]
+        for rung in rungs:
+            yield from self._job(self._spread(rung), [rung // 2, rung - rung // 2], _SIZE_LAWS)
+        # What breaks past a threshold also breaks at the top. The laws that stop lower get a rung.
+        for rung in {*rungs[-1:], *rungs[3:4]}:
+            yield from self._lopsided(rung)
+        for count in _BYTE_LIMITS:
+            rows = self._pool.repeated(self._spread(1), count + 1)
+            yield from self._job(rows[:count], [count - unit, unit], _SIZE_LAWS)
+        if self._bench.harness.reference:
+            yield from self._for_the_reference(rungs[-1:])
+
+    def middling(self) -> Iterator[Job]:
+        """A few frequent rows among rare ones, at times in bursts, in uneven shards."""
+        random, rows = self._random, self._bench.ordinary
+        is_sketch = self._bench.options.valid is not None
+        for _ in range(self._bench.share(_SKETCH_CASES if is_sketch else _MIDDLE_CASES)):
+            count = min(random.choice(_SKETCH_SIZES if is_sketch else _MIDDLE_SIZES), self._most)
+            heavy = random.randint(1, random.choice((4, _MOST_FREQUENT)))
+            frequent = random.sample(rows, min(len(rows), heavy))
+            source = self._spread(count) if random.random() < 0.7 else self._pool.as_drawn
+            rare = random.sample(
+                source, min(len(source), int(count * random.choice((0.1, 0.4, 1))))
+            )
+            chosen = [*self._pool.repeated(frequent, count - len(rare)), *rare]
+            random.shuffle(chosen)
+            if random.random() < 0.5:
+                chosen.sort(key=by_some_fields(random), reverse=random.random() < 0.5)
+            weights = [
+                random.random() ** random.choice((1, 4)) for _ in range(random.randint(2, 6))
+            ]
+            sizes = [math.ceil(len(chosen) * weight / sum(weights)) for weight in weights]
+            yield from self._job(chosen, sizes)
+
+    def around(self, limits: Iterable[int]) -> Iterator[Job]:
+        """Just under, at and just over each limit: in one shard, and across two."""
+        left = self._bench.share(_ROWS_FOR_LIMITS)
+        for limit in sorted({n for n in limits if _SMALLEST_LIMIT <= n < self._most}):
+            if (left := left - limit) < 0:
+                return
+            few = self._few(limit)
+            rows, same = self._spread(limit + 2 * few), self._spread(1)
+            for count in (limit - 1, limit, limit + 1):
+                halves = [count // 2, count - count // 2]
+                yield from self._job(rows[:count], halves, _SIZE_LAWS)
+                if count == limit or limit < LADDER[-3]:
+                    yield from self._job(self._pool.repeated(same, count), halves, _SIZE_LAWS)
+            yield from self._job(
+                rows[: limit + few], self._random.choice([[limit, few], [few, limit]])
+            )
+            if limit > LADDER[-1]:
+                yield from self._lopsided(limit + 1)
+            # Two shards that overlap: together they pass the limit, and their union does not.
+            part = 2 * limit // 3
+            both = [*rows[:part], *rows[limit - 1 - part : limit - 1]]
+            yield from self._job(both, [part, part], _SIZE_LAWS)
+
+    def _wide(self, width: int, unit: int) -> Iterator[Job]:
+        rows = self._sorted(self._spread(width * unit))
+        yield from self._job(rows, [unit] * width, () if width < _WIDTHS[-1] else _SIZE_LAWS)
+        if width < _WIDTHS[-1]:
+            # A maximum or a mode would not miss one row, so here the last shard decides it.
+            rows = [rows[0]] * (width - 1) * unit + [rows[-1]] * width * unit
+            yield from self._job(rows, [unit] * (width - 1) + [width * unit], ("sharding",))
+
+    def _lopsided(self, count: int) -> Iterator[Job]:
+        """One large shard and small ones, both ways round."""
+        few = self._few(count)
+        rows = self._spread(count + 2 * few)
+        # Sorted, the shards differ, so that a sketch cannot drop one and still be about right.
+        ranked = self._sorted(rows)
+        yield from self._job(ranked, [2 * few, count])
+        yield from self._job(ranked, [count, few, few])
+        # The small shard repeats some rows of the large one, and has some of its own.
+        echo = [*rows[: few // 2 + 1] * 2, *rows[-few:]]
+        yield from self._job([*rows[:count], *echo], [count, len(echo)], _SIZE_LAWS)
+        yield from self._job([*echo, *rows[:count]], [len(echo), count], ("sharding",))
+
+    def _for_the_reference(self, top: list[int]) -> Iterator[Job]:
+        """What is wrong in the same way on every route shows only against `reference`."""
+        kinds = {tuple(map(type, contents(row))): row for row in self._pool.rows}
+        for row in [self._pool.simplest[0], *kinds.values()][:4]:
+            for count in top:
+                yield from self._job(self._pool.repeated([row], count), [count], ("reference",))
+        count = min(self._bench.share(_LONG_STREAM), self._bench.contract.max_rows or _LONG_STREAM)
+        if self._bench.reach.linear and self._most > LADDER[-1] and not self._needs_distinct:
+            rows = self._pool.repeated(self._rows, min(count, _LONG_STREAM))
+            yield Job(self._bench.data(rows), only=("reference",), shards=[range(len(rows))])
+
+    def _job(
+        self, rows: Sequence[Any], sizes: Sequence[int], only: tuple[str, ...] = ()
+    ) -> Iterator[Job]:
+        """The rows in shards of these sizes, as far as `unique_by` and the contract allow."""
+        rows, unit = self._pool.unique(rows[: self._most]), self._bench.contract.min_batch
+        ends = (end for end in accumulate(max(n, unit) for n in sizes) if end + unit <= len(rows))
+        shards: list[Sequence[int]] = [range(*run) for run in pairwise([0, *ends, len(rows)])]
+        data = self._bench.data(rows)
+        yield Job(data, only=only, shards=shards, at_scale=True)
+        if not isinstance(data.whole, Raised):
+            self._largest = max(self._largest, *map(len, shards))
+
+    def _spread(self, count: int) -> list[Any]:
+        """Ordinary rows in a random order: distinct ones, where that could matter."""
+        while self._needs_distinct and len(self._rows) < count:
+            # Ask for more by the share that has turned out not to be ordinary.
+            wanted = self._drawn * count // len(self._rows) + cost.FEW_ROWS
+            if len(more := self._pool.distinct(wanted)[self._drawn :]) == 0:
+                break
+            self._drawn += len(more)
+            self._rows = list(self._pool.unique([*self._rows, *self._bench.like_ordinary(more)]))
+        sample = self._random.sample(self._rows, min(len(self._rows), count))
+        return self._pool.repeated(sample, count)
+
+    def _sorted(self, rows: list[Any]) -> list[Any]:
+        key = by_some_fields(self._random)
+        keys = {place: key(row) for place, row in {id(row): row for row in rows}.items()}
+        return sorted(rows, key=lambda row: keys[id(row)], reverse=self._random.random() < 0.5)
+
+    def _few(self, count: int) -> int:
+        """Enough rows that not all can collide with those of a shard this large."""
+        return (2 + count // 256) * self._bench.contract.min_batch
+
+    def _tells_rows_apart(self) -> bool:
+        """Drawing thousands of distinct rows is slow, so it is done only where the accumulator
+        could tell them from repeats."""
+
+        def state_size(rows: list[Any]) -> float:
+            run = Run(self._bench.data(rows))
+            accumulator = run.attempt(run.accumulator, compute(run.data.positions))
+            return (
+                math.inf
+                if isinstance(accumulator, Raised)
+                else size(run.subject.state(accumulator))
+            )
+
+        rows = self._bench.ordinary[: min(_ROWS_TO_TELL, self._most)]
+        distinct = state_size(rows)
+        if distinct <= _SMALL_STATE or distinct == math.inf:
+            return distinct > _SMALL_STATE
+        # A state that keeps every row reaches its thresholds on repeats just as well.
+        return state_size(rows[:1] * len(rows)) < state_size(rows[:1]) + len(rows) - 1
+
+
+def all_of_data(bench: Bench) -> Iterator[Job]:
+    """The user's `data`, whole, in three uneven shards."""
+    rows, reach = bench.pool.unique(bench.options.data), bench.reach
+    most = bench.contract.max_rows or (
+        len(rows) if reach.linear else max(reach.rows, cost.FEW_ROWS)
+    )
+    if len(rows) > most:
+        bench.judge.notes.append(
+            f"Only the first {most:,} rows of data ran as a whole: {reach.why}."
+        )
+        rows = [rows[i] for i in range(most)]
+    cuts = sorted({0, len(rows) // 7, len(rows) // 2, len(rows)})
+    data = bench.data(rows)
+    laws = ("sharding", "order", "serialization", "reference")
+    yield Job(data, only=laws, shards=[range(*run) for run in pairwise(cuts)])
+    if isinstance(data.whole, Raised):
+        bench.judge.notes.append(
+            f"All of data in one batch was left out: it raises {data.whole!r}."
+        )

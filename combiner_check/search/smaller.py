@@ -1,0 +1,95 @@
+"""The plans that are one step simpler than a given one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+from combiner_check.plan.relations import doubled
+from combiner_check.plan.steps import Step
+from combiner_check.plan.tree import USUAL_ROUTE, Plan, Schedule, compute
+
+T = TypeVar("T")
+
+# Of a wide merge, this many inputs are tried in its place; and this many runs are cut from a list.
+_MOST_INPUTS, _MOST_RUNS = 8, 12
+# Larger shards are first made smaller, and only then fused into one batch.
+_MOST_ROWS_TO_FUSE = 64
+
+
+def smaller(plan: Schedule, routed_steps: Iterable[Step]) -> Iterator[Schedule]:
+    """The boldest come first."""
+    return filter(_makes_sense, _candidates(plan, set(routed_steps)))
+
+
+def _candidates(plan: Schedule, routed_steps: set[Step]) -> Iterator[Schedule]:
+    def usual_route(node: Schedule) -> list[Schedule]:
+        return [node._replace(way=USUAL_ROUTE)] if node.way and node.step in routed_steps else []
+
+    yield from _everywhere(plan, _fewer_nodes)
+    longest = max(len(node.rows) for node in plan.nodes())
+    for at_ends in (True, False):
+        for halvings in range(1, longest.bit_length()):
+            yield from _everywhere(plan, partial(_fewer_rows, halvings=halvings, at_ends=at_ends))
+    yield from _everywhere(plan, usual_route)
+    times = max((node.way for node in plan.nodes() if node.step is Step.DOUBLE), default=0)
+    for fewer in (times // 2, times - 4, times - 1):
+        if fewer > 0:
+            yield doubled(partial(min, fewer), plan)
+
+
+def _makes_sense(plan: Schedule) -> bool:
+    """Whether a cut-down plan can still run, and asks nothing that no law does."""
+    for node in plan.nodes():
+        match node:
+            case Plan(Step.BACK) if not node.has(Step.HOLD):
+                return False
+            case Plan(Step.COMPUTE, (Plan(Step.HOLD, (held,)),)) if held.step is not Step.LEND:
+                return False  # compute may reuse its accumulator
+            case Plan(Step.AWAY, (there,)):
+                if (
+                    there.step not in (Step.COMPUTE, Step.MERGE, Step.READ)
+                    or there.is_empty_shard()
+                ):
+                    return False
+    return any(node.rows for node in plan.nodes())
+
+
+def _everywhere(
+    plan: Schedule, edits: Callable[[Schedule], Iterable[Schedule]]
+) -> Iterator[Schedule]:
+    yield from edits(plan)
+    for place, child in enumerate(plan.inputs):
+        for edited in _everywhere(child, edits):
+            yield plan._replace(inputs=(*plan.inputs[:place], edited, *plan.inputs[place + 1 :]))
+
+
+def _fewer_nodes(node: Schedule) -> Iterator[Schedule]:
+    if node.step not in (Step.HOLD, Step.BACK):
+        yield from node.inputs[:_MOST_INPUTS]
+    for halvings in range(1, len(node.inputs).bit_length()):
+        for at_ends in (True, False):
+            shorter = _shorter(node.inputs, halvings, at_ends)
+            yield from (node._replace(inputs=tuple(kept)) for kept in shorter)
+    if node.step is Step.STREAM or (node.step is Step.COMPUTE and node.inputs):
+        yield compute(node.rows)
+    fusible = node.step in (Step.COMPUTE, Step.MERGE) and not node.has(Step.HOLD, Step.DOUBLE)
+    if fusible and node.inputs and all(len(x.rows) <= _MOST_ROWS_TO_FUSE for x in node.nodes()):
+        yield compute(tuple(node.all_rows()))
+
+
+def _fewer_rows(node: Schedule, halvings: int, at_ends: bool) -> Iterator[Schedule]:
+    return (node._replace(rows=kept) for kept in _shorter(node.rows, halvings, at_ends))
+
+
+def _shorter(items: Sequence[T], halvings: int, at_ends: bool) -> Iterator[Sequence[T]]:
+    """`items` less one run of a half, a quarter, an eighth... of them. Never all of them."""
+    length = len(items) >> halvings
+    if length and at_ends:
+        yield items[:-length]
+        yield items[length:]
+    elif length:
+        starts = range(length, len(items) - length, length)
+        for start in starts[:: 1 + len(starts) // _MOST_RUNS]:
+            yield (*items[:start], *items[start + length :])
