@@ -210,12 +210,15 @@ def test_dasks_fold_agrees():
 
 
 def fold_spy(calls):
-    """An accumulator is the name of the step that made it, and a row is a number."""
+    """An accumulator is the name of the step that made it, and its sum."""
 
     def step(name):
         def record(*arguments):
-            calls.add((name, *(x if isinstance(x, str) else "row" for x in arguments)))
-            return name
+            makers, sums = zip(
+                *(x if isinstance(x, tuple) else ("row", x) for x in arguments), strict=True
+            )
+            calls.add((name, *makers))
+            return name, sum(sums)
 
         return record
 
@@ -223,17 +226,17 @@ def fold_spy(calls):
 
 
 def test_our_plans_make_the_calls_of_a_fold():
-    theirs, ours, anything = set(), set(), {"compare": lambda a, b: True, "rows": integers()}
+    theirs, ours, initial = set(), set(), ("initial", 0)
     add, combine = fold_spy(theirs)
     bag = db.from_sequence(range(12), npartitions=6)
     for rows in (bag, bag.filter(lambda x: x > 4)):
         for split_every in (2, 8):
-            rows.fold(add, combine, "initial", split_every).compute(scheduler="synchronous")
-            by_key = rows.foldby(lambda x: x % 2, add, "initial", combine, split_every=split_every)
+            rows.fold(add, combine, initial, split_every).compute(scheduler="synchronous")
+            by_key = rows.foldby(lambda x: x % 2, add, initial, combine, split_every=split_every)
             by_key.compute(scheduler="synchronous")
     add, combine = fold_spy(ours)
-    subject = from_functions(initial="initial", add=add, merge=combine)
-    assert audit(subject, laws=SHAPE_LAWS, **anything).ok
+    subject = from_functions(initial=initial, add=add, merge=combine, extract=lambda x: x[1])
+    assert audit(subject, rows=integers(), laws=SHAPE_LAWS).ok
     assert ("merge", "merge", "merge") in theirs
     assert theirs <= ours
     assert not any(name == "merge" and "initial" in arguments for name, *arguments in ours)

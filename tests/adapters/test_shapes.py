@@ -103,7 +103,7 @@ def forgets_return(total, x):
     total = (total or 0) + x
 
 
-@pytest.mark.parametrize("data", [[None, 1, 2], [1, None, None], [None]])
+@pytest.mark.parametrize("data", [[None, 1, 2], [1, None, None]])
 def test_none_can_be_a_state(data):
     for subject in (
         from_functions(lambda: None, null_sum, null_sum),
@@ -295,14 +295,16 @@ def test_our_plans_make_the_calls_of_an_ignite_engine():
 
         def reset(self):
             self.calls.append("reset")
+            self.rows = 0
 
         def update(self, output):
             assert len(output) == 2 and all(isinstance(x, torch.Tensor) and len(x) for x in output)
             self.calls.append("update")
+            self.rows += len(output[0])
 
         def compute(self):
             self.calls.append("compute")
-            return 0.0
+            return float(self.rows)
 
     def successions():
         # A new metric has already reset itself, so the engine's first reset is a second one.

@@ -96,7 +96,8 @@ def test_duckdb_agrees():
 
 def test_our_plans_take_the_steps_of_a_rollup_table():
     spy = {
-        "partial": "SELECT if(count(*) > 0, 'rows', 'none') AS kind, '' AS log FROM shard",
+        "partial": "SELECT if(count(*) > 0, 'rows', 'none') AS kind, "
+        "count(*)::VARCHAR AS log FROM shard",
         "merge": "SELECT 'merged' AS kind, string_agg(log, '') || "
         "'(' || string_agg(DISTINCT kind, '+' ORDER BY kind) || ')' AS log FROM partials",
     }
