@@ -1,6 +1,6 @@
 """Combiners with known verdicts. Each faulty one subclasses its correct twin."""
 
-from . import collections_, domains, large, metrics, moments, narrow, rounding
+from . import collections_, domains, excuses, large, metrics, moments, narrow, rounding, searched
 from .registry import CORRECT, FAULTY
 
 __all__ = [
@@ -8,9 +8,11 @@ __all__ = [
     "FAULTY",
     "collections_",
     "domains",
+    "excuses",
     "large",
     "metrics",
     "moments",
     "narrow",
     "rounding",
+    "searched",
 ]
