@@ -77,14 +77,9 @@ def assert_scripts_agree(combiner):
 
 
 def remarks_after(combiner, laws=("sharding",), **options):
-    """The report, and the adapter's notes as one text."""
-    subject = as_subject(combiner)
-    report = run(subject, list(laws), **options)
-    subject.setup()
-    try:
-        return report, "\n".join(subject.remarks())
-    finally:
-        subject.teardown()
+    """The report, and its notes as one text."""
+    report = run(combiner, list(laws), **options)
+    return report, "\n".join(report.notes)
 
 
 def recorded(calls, work):

@@ -169,28 +169,27 @@ CALLS = set()
 
 
 class Trail:
-    """An accumulator that records each call with the one before it."""
+    """A count of rows that records each call with the one before it."""
 
-    def __init__(self, last="create"):
-        self.last = last
+    def __init__(self, last="create", count=0):
+        self.last, self.count = last, count
 
-    def then(self, call):
+    def then(self, call, more=0):
         CALLS.add((self.last, call))
-        self.last = call
+        self.last, self.count = call, self.count + more
         return self
 
     def __reduce__(self):
         CALLS.add((self.last, "pickle"))
-        return Trail, ("received",)
+        return Trail, ("received", self.count)
 
 
 class TrailCoder(beam.coders.Coder):
     def encode(self, acc):
-        acc.then("encode")
-        return b""
+        return b"%d" % acc.then("encode").count
 
     def decode(self, payload):
-        return Trail("received")
+        return Trail("received", int(payload))
 
     def estimate_size(self, acc):  # or else Beam would encode it to find out
         return 0
@@ -214,22 +213,21 @@ class Spy(beam.CombineFn):
         return Trail()
 
     def add_input(self, acc, row):
-        return acc.then("add_input")
+        return acc.then("add_input", 1)
 
     def add_inputs(self, acc, rows):
-        return acc.then("add_inputs")
+        return acc.then("add_inputs", len(rows))
 
     def merge_accumulators(self, accs):
         kind = type(accs).__name__ if isinstance(accs, list | tuple) else "iterable"
         CALLS.add(("merge of", "iterator" if iter(accs) is accs else kind))
-        return next(iter([acc.then("merge") for acc in accs]))
+        return Trail("merge", sum(acc.then("merge").count for acc in accs))
 
     def compact(self, acc):
         return acc.then("compact")
 
     def extract_output(self, acc):
-        acc.then("extract")
-        return 0
+        return acc.then("extract").count
 
 
 def test_plans_make_the_calls_that_pipelines_make():
