@@ -77,9 +77,9 @@ def assert_scripts_agree(combiner):
 
 
 def remarks_after(combiner, laws=("sharding",), **options):
-    """The report, and its notes as one text."""
+    """The report, and its notes as one text, less the one that any float32 total may get."""
     report = run(combiner, list(laws), **options)
-    return report, "\n".join(report.notes)
+    return report, "\n".join(note for note in report.notes if "kept in float32" not in note)
 
 
 def recorded(calls, work):
