@@ -27,6 +27,8 @@ _EVERYTHING = "SELECT * FROM partials"
 _TABLE_OF = {"partial": "shard", "merge": "partials", "final": "partials"}
 # DuckDB's own default. The digits of the first rows seen would be too few for later ones.
 _DECIMAL_DIGITS = 18
+# What rounding leaves of a sum that should be zero is well past this decimal place.
+_SORTED_PLACES = 6
 
 
 def from_sql(*, partial: str, merge: str, final: str = _EVERYTHING) -> Subject:
@@ -89,7 +91,7 @@ def with_nulls(rows: list[Any]) -> list[Any]:
 class _Rollup(Subject):
     name = "from_sql"
     # A query takes about a millisecond, however few its rows.
-    effort = 0.5
+    effort = 0.4
     capabilities = (
         MERGING.without(
             Feature.CHAIN, Feature.COMPUTE_ONTO_RECEIVED, why="a rollup gains rows only by a merge"
@@ -116,7 +118,7 @@ class _Rollup(Subject):
         self.queries = queries
         # The types of `shard`, and the ORDER BY of an answer. The rows settle both.
         self.schema: Any = None
-        self.order = "ALL"
+        self.order = ""
 
     def default_batch(self, rows: Sequence[Any]) -> Builder:
         builder = as_builder(with_nulls) if isinstance(rows[0], Record) else as_list
@@ -171,7 +173,9 @@ class _Rollup(Subject):
         return self._run("merge", accumulators).to_arrow_table()
 
     def extract(self, accumulator: Any) -> Any:
-        return sorted_rows(self._run("final", [accumulator]), self.order)
+        result = self._run("final", [accumulator])
+        # `run_plan` does not prepare, and so has no order yet.
+        return sorted_rows(result, self.order or _exact_columns_first([result]))
 
     def state(self, accumulator: Any) -> Any:
         result = select(_database(), _EVERYTHING, "partials", [accumulator])
@@ -272,10 +276,16 @@ def _holds_floats(kind: Any) -> bool:
 
 def _exact_columns_first(results: list[Any]) -> str:
     """An ORDER BY in which rounding seldom decides. It goes by position, so no name becomes SQL."""
-    columns = zip(*(result.types for result in results), strict=True)
-    rounds = [any(map(_holds_floats, kinds)) for kinds in columns]
-    places = sorted(range(len(rounds)), key=rounds.__getitem__)
-    return ", ".join(f"#{place + 1}" for place in places)
+    exact, coarse, floats = [], [], []
+    for place, kinds in enumerate(zip(*(each.types for each in results), strict=True), start=1):
+        if not any(map(_holds_floats, kinds)):
+            exact.append(f"#{place}")
+            continue
+        floats.append(f"#{place}")
+        # Two sums that only rounding sets apart must tie, so that a key that is a float decides.
+        if all(map(_is_number, kinds)):
+            coarse.append(f"TRY_CAST(round(#{place}, {_SORTED_PLACES}) AS FLOAT)")
+    return ", ".join([*exact, *(coarse if len(floats) > 1 else ()), *floats])
 
 
 def _type_text(kind: Any, source: Callable[[Any], str]) -> str:

@@ -126,6 +126,16 @@ def test_a_sum_of_integers_stays_an_integer():
     assert run_plan(halves, merge(merge(*one[:2]), one[2])) == [{"half": 2**62 + 1}]
 
 
+def test_rounding_does_not_reorder_the_answer():
+    totals = from_sql(
+        partial="SELECT sum(x) AS s, k FROM shard GROUP BY k",
+        merge="SELECT sum(s) AS s, k FROM partials GROUP BY k",
+    )
+    for first, second in ((0.1 + 0.2, 0.3), (0.3, 0.1 + 0.2), (1e-17, 0.0), (1e300, 1e300)):
+        answer = run_plan(totals, compute([{"k": 0.5, "x": first}, {"k": 1.5, "x": second}]))
+        assert [row["k"] for row in answer] == [0.5, 1.5]
+
+
 def test_names_and_values_stay_data():
     name, value = 'x"); DROP TABLE shard; --{0}', "'); SELECT error('run'); --{acc}"
     keeps = {"partial": "SELECT DISTINCT * FROM shard", "merge": "SELECT DISTINCT * FROM partials"}
