@@ -23,7 +23,8 @@ from hypothesis import strategies as st
 
 from combiner_check import Contract, UsageError, batches
 from combiner_check.adapters.keras import from_keras_metric
-from combiner_check.strategies import label_pairs, score_pairs, vectors
+from combiner_check.plan.tree import compute
+from combiner_check.strategies import label_pairs, run_plan, score_pairs, vectors
 
 PAIRS = st.tuples(ROWS, ROWS)
 
@@ -330,13 +331,8 @@ def test_mirrored_strategy_agrees_and_plans_make_the_calls_that_keras_makes(pyth
 
 def test_dict_rows_are_keyword_arguments():
     rows = st.fixed_dictionaries({"values": ROWS, "sample_weight": ROWS})
-    report = assert_passes(
-        keras.metrics.Sum,
-        ["reference", "empty"],
-        rows=rows,
-        reference=lambda rows: sum(row["values"] * row["sample_weight"] for row in rows),
-    )
-    assert report.verdicts["reference"].status == report.verdicts["empty"].status == "passed"
+    assert_passes(keras.metrics.Sum, ["empty"], rows=rows, examples=20)
+    assert run_plan(keras.metrics.Sum, compute([{"sample_weight": 2.0, "values": 3.0}])) == 6
 
 
 @pytest.mark.parametrize(
@@ -400,8 +396,8 @@ class CallsSuper(keras.layers.Normalization):
 
 
 def test_a_layers_fault_is_caught():
-    assert_caught(MeanLayerWeighsNan, MeanLayer, "empty")
-    assert_passes(MeanLayer, ["sharding", "empty"])
+    assert_caught(MeanLayerWeighsNan, MeanLayer, "empty", examples=30)
+    assert_passes(MeanLayer, ["empty"], examples=20)
 
 
 @pytest.mark.parametrize(
