@@ -3,8 +3,9 @@
     python benchmarks/narrow.py [--ours] [--seed N] [--seconds S] [FAULT ...]
 
 Both rivals search with `laws_hold`, each time in a process of its own. Their limit is in CPU
-seconds, so a busy machine takes nothing from them. No time includes imports. Ours is that of a
-whole `audit` in a warm process, shrinking included; a rival's ends at its first failure.
+seconds, so a busy machine takes nothing from them; the timer is coarse, and may give a little more.
+No time includes imports. Ours is that of a whole `audit` in a warm process, shrinking included; a
+rival's ends at its first failure.
 """
 
 import argparse
