@@ -134,6 +134,12 @@ class Watch:
                 return
 
     def _watched(self, code: CodeType) -> CodeType:
+        try:
+            return self._rewritten(code)
+        except Exception:  # `bytecode` lags behind Python, as with the t-strings of 3.14
+            return code
+
+    def _rewritten(self, code: CodeType) -> CodeType:
         program = Bytecode.from_code(code)
         new: list[Any] = []
         starts_a_branch, last_line = True, None
