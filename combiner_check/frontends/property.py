@@ -8,7 +8,7 @@ from random import Random
 from typing import Any, Unpack
 
 import hypothesis
-from hypothesis import HealthCheck
+from hypothesis import HealthCheck, Phase
 
 from combiner_check.frontends.audit import Audit, undisturbed
 from combiner_check.frontends.conclude import raise_if_broken
@@ -78,7 +78,9 @@ def as_property(combiner: Any, **options: Unpack[Keywords]) -> Callable[[], None
         test = hypothesis.seed(seed)(test)
     # A case runs many plans, and weighing a difference may take far longer than drawing it.
     slow = {HealthCheck.too_slow, *audit.settings.suppress_health_check}
+    # Hypothesis's explanation would name lines of the judge, not of the combiner.
+    phases = [phase for phase in audit.settings.phases if phase is not Phase.explain]
     configured: Callable[[], None] = hypothesis.settings(
-        audit.settings, deadline=None, suppress_health_check=list(slow)
+        audit.settings, deadline=None, phases=phases, suppress_health_check=list(slow)
     )(test)
     return configured
