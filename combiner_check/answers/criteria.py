@@ -87,10 +87,16 @@ class Criteria:
                     return Part(path, (key,), rule)
         return None
 
-    def knows_an_answer(self, rows: list[Any]) -> bool:
-        """Whether `valid` can tell that these rows have a right answer."""
+    def knows_an_answer(self, rows: list[Any], guesses: Sequence[Any]) -> bool:
+        """Whether `valid` can tell that these rows have a right answer. Our own rules know. Any
+        other shows it by accepting some of the guesses, and not all."""
         rules = self.valid.values() if isinstance(self.valid, Mapping) else [self.valid]
-        return all(hasattr(rule, "has_answer") and rule.has_answer(rows) for rule in rules)
+        if all(hasattr(rule, "has_answer") for rule in rules):
+            return all(rule.has_answer(rows) for rule in rules)
+        try:
+            return len({self.rejected(rows, guess, guess) is None for guess in guesses}) == 2
+        except UsageError:  # it raises on these rows too
+            return False
 
     def require_fields(self, answers: Sequence[Any]) -> None:
         known = dict.fromkeys(key for answer in answers for key in fields_of(answer))

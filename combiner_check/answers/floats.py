@@ -29,6 +29,10 @@ class FloatType(NamedTuple):
     def is_half(self) -> bool:
         return self.eps > SINGLE.eps
 
+    @property
+    def is_coarse(self) -> bool:
+        return self.is_half or self is TIME
+
 
 _DOUBLE, _SINGLE = sys.float_info, np.finfo(np.float32)
 EXACT = FloatType(0.0, 0.0, 0.0, math.inf, math.inf)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from combiner_check.answers.comparison import Difference, exact
-from combiner_check.answers.difference import Gap
+from combiner_check.answers.difference import Gap, sort_key
 from combiner_check.answers.floats import (
     EXACT,
     TIME,
@@ -19,12 +19,14 @@ from combiner_check.answers.floats import (
     magnitude,
     offset,
 )
+from combiner_check.judge.nudge import Domain
 from combiner_check.judge.precision import Place, Precision, Profile, are_comparable, sizes_in
 from combiner_check.judge.reruns import Reading, Rerun
 from combiner_check.judge.trial import Trial
 from combiner_check.plan.relations import Compares
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule
+from combiner_check.values.walk import Path, is_opaque
 
 Compare = Callable[[Any, Any], list[Difference]]
 
@@ -41,37 +43,46 @@ class Split(NamedTuple):
     profile: Profile
 
     @property
+    def usual(self) -> Any:
+        return self.profile.usual_like(self.actual)
+
+    @property
     def scale(self) -> Any:
         """Its size, or its usual size if it happens to be near zero."""
-        return np.maximum(self.size, self.profile.usual)
+        return np.maximum(self.size, self.usual)
 
     @property
     def ignores_the_mode(self) -> bool:
         """Whether it is worked out in arithmetic that the rounding mode does not reach."""
-        if self.kind in (EXACT, TIME) or self.profile.is_whole:
+        if self.kind is TIME or self.profile.is_whole:
             return False
         return self.kind.is_half or not self.profile.follows_the_mode
 
 
 class Dispute:
     def __init__(
-        self, trial: Trial, baseline: Schedule, compare: Compare, precision: Precision
+        self,
+        trial: Trial,
+        baseline: Schedule,
+        compare: Compare,
+        precision: Precision,
+        domain: Domain,
     ) -> None:
         self.trial, self.data, self.baseline = trial, trial.data, baseline
-        self.compare, self.precision = compare, precision
+        self.compare, self.precision, self.domain = compare, precision, domain
         self.actual = Rerun(self.data).reading(trial.plan)
         self.expected = Rerun(self.data).reading(baseline)
         self.against_known = trial.relation.compares is Compares.KNOWN_ANSWER
         self.row_count = len(trial.plan.all_rows())
 
         # The differences in the answer that are no matter of degree, by their paths.
-        self.discrete: set[str] = set()
+        self.discrete: set[Path] = set()
         self.splits: dict[Place, Split] = {}
         # The elements of each split that are too far apart to pass without evidence.
         self.unexplained: dict[Place, Any] = {}
         for each in compare(self.actual.answer, self.expected.answer):
             if not (each.gap.kind == "float" and self._add(False, each.gap, each.where)):
-                self.discrete.add(each.gap.path)
+                self.discrete.add(each.gap.keys)
         for path, leaf in self.actual.state.items():
             other = self.expected.state.get(path)
             if are_comparable(leaf, other) and np.any(apart := offset(leaf, other)):
@@ -80,11 +91,11 @@ class Dispute:
                 self._add(True, gap, abs(apart) > allowed)
 
     def _add(self, in_state: bool, gap: Gap, where: Any) -> bool:
-        """Add a split, unless both sides are exact numbers."""
+        """Add a split, unless this is a number that has no right to round."""
         sides, place = (gap.actual, gap.expected), Place(in_state, gap.keys)
-        if all(float_type(side) is EXACT for side in sides):
-            return False
         kind = self.precision.stored_type(place, gap.actual if self.against_known else gap.expected)
+        if kind is EXACT or all(float_type(side) is EXACT for side in sides):
+            return False
         profile = self.precision.profile(place)
         self.splits[place] = Split(*sides, offset(*sides), magnitude(*sides), kind, profile)
         self.unexplained[place] = where
@@ -98,12 +109,22 @@ class Dispute:
         return sizes_in(self.data.rows_of(self.trial.plan))
 
     @cached_property
-    def exact_leaves_agree(self) -> bool:
+    def states_match(self) -> bool:
         """Whether the accumulators have one structure, and differ in nothing but floats."""
         ours, theirs = self.actual.state, self.expected.state
         return ours.keys() == theirs.keys() and all(
             Place(True, path) in self.splits or exact(ours[path], theirs[path]) for path in ours
         )
+
+    @cached_property
+    def states_contradict(self) -> bool:
+        """Whether they have one structure, but other counts, keys or exact totals in it. The same
+        values in another order, as in a list of the rows, are no contradiction."""
+        ours, theirs = self.actual.state, self.expected.state
+        if ours.keys() != theirs.keys() or self.states_match:
+            return False
+        paths = [p for p, x in ours.items() if not (Place(True, p) in self.splits or is_opaque(x))]
+        return not exact(*(_in_any_order(state, paths) for state in (ours, theirs)))
 
     @cached_property
     def _shared_work(self) -> set[Schedule]:
@@ -125,3 +146,10 @@ class Dispute:
 
     def sides(self, run: Callable[[], Rerun]) -> tuple[Reading, Reading]:
         return run().reading(self.trial.plan), run().reading(self.baseline)
+
+
+def _in_any_order(state: dict[Path, Any], paths: list[Path]) -> list[Any]:
+    found = (state[path] for path in paths)
+    return sorted(
+        (np.sort(x, None) if isinstance(x, np.ndarray) else x for x in found), key=sort_key
+    )

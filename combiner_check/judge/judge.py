@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -57,8 +57,11 @@ class Judge:
         self.criteria, self.precision = criteria, Precision(probes)
         self.notes: list[str] = []
         self._supply, self._may_read = supply, may_read
-        self.domain = cache(lambda: Domain(supply.distinct(_ROWS_FOR_A_DOMAIN)))
         self._suspects = 0
+
+    @cached_property
+    def domain(self) -> Domain:
+        return Domain(self._supply.distinct(_ROWS_FOR_A_DOMAIN))
 
     def rule(self, trial: Trial, weigh: bool = True) -> Breach | Outcome:
         """Without `weigh`, no evidence of rounding is sought: quick, for shrinking."""
@@ -123,7 +126,8 @@ class Judge:
         if isinstance(error, NoReturn | SystemExit):  # no row may cause that
             return False
         if relation.compares is Compares.VALIDITY:
-            return not self.criteria.knows_an_answer(trial.data.rows_of(trial.plan))
+            guesses = list(filter(has_answer, self.precision.usual_answers))
+            return not self.criteria.knows_an_answer(trial.data.rows_of(trial.plan), guesses)
         # One batch must take what shards of the same rows can, so long as it fits in memory.
         shards_answer = relation is UNSHARDED and has_answer(breach.actual)
         return not shards_answer or isinstance(error, MemoryError)
@@ -156,18 +160,19 @@ class Judge:
     def _weigh(self, breach: Breach) -> Outcome | None:
         """The outcome, if rounding or the limits of a float account for the difference."""
         trial = breach.trial
-        dispute = Dispute(trial, breach.baseline, partial(self.differences, trial), self.precision)
+        compare = partial(self.differences, trial)
+        dispute = Dispute(trial, breach.baseline, compare, self.precision, self.domain)
         # A random answer moves under any experiment, so it must be seen to stand still first.
         for again, first in ((dispute.actual, breach.actual), (dispute.expected, breach.expected)):
             if self.differences(trial, again.answer, first):
                 return None
-        if limits.is_overflow(dispute) or limits.is_int64_wraparound(dispute, self.domain):
+        if limits.is_overflow(dispute) or limits.is_int64_wraparound(dispute):
             return Outcome.INCONCLUSIVE
-        evidence = Evidence(dispute, self.criteria, self.domain)
+        evidence = Evidence(dispute, self.criteria)
         if not (limits.is_drift(dispute) or evidence.shows_rounding()):
             return None
         believed = dispute.against_known and not limits.has_extreme_row(dispute)
-        if believed and known.overrules_rounding(dispute, self.domain):
+        if believed and known.overrules_rounding(dispute):
             return None
         # An answer that is truly zero is all rounding, which is harmless beside the rows.
         rows = np.max(dispute.row_sizes, initial=0)

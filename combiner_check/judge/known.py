@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from combiner_check.answers.floats import magnitude, offset
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute, Split
 from combiner_check.judge.modes import Mode
-from combiner_check.judge.nudge import Domain
 from combiner_check.judge.precision import Place, are_comparable, places_of, sizes_in
 from combiner_check.judge.reruns import Reading, Rerun, Rounded
 from combiner_check.judge.trial import has_answer
@@ -32,7 +30,7 @@ def is_large(split: Split, scale: Any) -> bool:
     return bool(np.any(abs(split.offset) > share * scale))
 
 
-def overrules_rounding(dispute: Dispute, domain: Callable[[], Domain]) -> bool:
+def overrules_rounding(dispute: Dispute) -> bool:
     """Whether the known answer stands, although the combiner's rounding explains the difference.
 
     Rounding that wipes out an answer is a fault, unless the rows do not determine that answer.
@@ -47,20 +45,23 @@ def overrules_rounding(dispute: Dispute, domain: Callable[[], Domain]) -> bool:
                 break
         else:
             return False
-    return dispute.baseline.step is Step.EXAMPLE or _reference_is_steady(dispute, domain())
+    return dispute.baseline.step is Step.EXAMPLE or _reference_is_steady(dispute)
 
 
 def _numbers(answer: Any) -> dict[Place, Any]:
     return places_of(Reading(answer, {}))
 
 
-def _reference_is_steady(dispute: Dispute, domain: Domain) -> bool:
+def _reference_is_steady(dispute: Dispute) -> bool:
     """Whether the reference keeps its answer when it rounds otherwise, or the rows move by ulps."""
     data, random = dispute.data, np.random.default_rng(0)
     eps = max((split.kind.eps for split in dispute.splits.values()), default=0.0)
     runs = [
         *(Rounded(data, lambda node: None, mode) for mode in Mode),
-        *(Rerun(data.with_rows(domain.nudged(data.rows, eps, random))) for _ in range(_NUDGES)),
+        *(
+            Rerun(data.with_rows(dispute.domain.nudged(data.rows, eps, random)))
+            for _ in range(_NUDGES)
+        ),
     ]
     usual = _numbers(dispute.expected.answer)
     for run in runs:
@@ -70,7 +71,7 @@ def _reference_is_steady(dispute: Dispute, domain: Domain) -> bool:
         for place, now in _numbers(answer).items():
             if are_comparable(now, before := usual.get(place)):
                 scale = np.maximum(
-                    magnitude(before, before), dispute.precision.profile(place).usual
+                    magnitude(before, before), dispute.precision.profile(place).usual_like(before)
                 )
                 if np.any(abs(offset(now, before)) > max(_LARGE, _NUDGE_ULPS * eps) * scale):
                     return False

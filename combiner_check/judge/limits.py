@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 from random import Random
 from typing import Any
@@ -21,8 +22,7 @@ from combiner_check.answers.floats import (
 )
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute
-from combiner_check.judge.nudge import Domain
-from combiner_check.judge.precision import are_comparable, places_of
+from combiner_check.judge.precision import are_comparable, places_of, sizes_in
 from combiner_check.judge.reruns import Rerun
 from combiner_check.plan.relations import doubled
 from combiner_check.plan.steps import Step
@@ -38,7 +38,7 @@ _CLIFF = 1 / 4
 _FEWEST_TO_DRIFT = 32
 # Four of these fill an int64. Nanoseconds since 1970 stay below it until 2043.
 _ANY_INTEGER = 2**61
-# A wrapped sum is off by whole turns, but may have gone into a float since.
+# A wrapped sum is off by whole turns, to within the rounding of a float.
 _NEARLY_WHOLE = 1e-9
 
 
@@ -53,23 +53,36 @@ def is_overflow(dispute: Dispute) -> bool:
         made_nan = raised or bool(np.isnan(wild).any())
         if has_extreme_row(dispute) or (made_nan and _has_infinite_row(dispute)):
             return True
-        return any(_nears_the_limit(dispute, plan) for plan in _smaller_jobs(dispute))
+        # One large number may be a default, such as the first minimum. Two are a climb.
+        return len({x for job in _smaller_jobs(dispute) for x in _near_the_limit(dispute, job)}) > 1
     # Underflow leaves no mark, and here no rounding mode can show it.
     splits = dispute.answer_splits()
     blind = splits and not dispute.discrete and all(split.ignores_the_mode for split in splits)
-    return bool(blind) and has_extreme_row(dispute)
+    return bool(blind) and not dispute.states_contradict and has_extreme_row(dispute, True)
 
 
-def is_int64_wraparound(dispute: Dispute, domain: Callable[[], Domain]) -> bool:
+def is_int64_wraparound(dispute: Dispute) -> bool:
     """Whether a batch of int64 wrapped around, where the source gives integers of any size.
 
     No wider type is to be had for such a batch. Timestamps are not that large, and get no excuse.
     """
+    domain = dispute.domain
+    any_size = (
+        max(domain.usual_sizes.values(), default=0) < 2**53 < _ANY_INTEGER < domain.largest_integer
+    )
+    if not (any_size and dispute.trial.relation.regroups):
+        return False
     ours, theirs = places_of(dispute.actual), places_of(dispute.expected)
-    pairs = ((ours[place], theirs[place]) for place in ours.keys() & theirs.keys())
-    turns = (finite_sizes(offset(*pair)) / 2.0**64 for pair in pairs if are_comparable(*pair))
-    wrapped = any(np.any((x > 0.5) & (abs(x - np.round(x)) < _NEARLY_WHOLE)) for x in turns)
-    return wrapped and dispute.trial.relation.regroups and domain().largest_integer > _ANY_INTEGER
+    for a, b in ((ours[place], theirs[place]) for place in ours.keys() & theirs.keys()):
+        if isinstance(a, int | np.integer) and isinstance(b, int | np.integer):
+            if a != b and (int(a) - int(b)) % 2**64 == 0:
+                return True
+        elif are_comparable(a, b):  # the sum has gone into a float since
+            turns = finite_sizes(offset(a, b)) / 2.0**64
+            whole = abs(turns - np.round(turns)) < _NEARLY_WHOLE
+            if np.any(whole & (turns > 1 / 2) & (turns < dispute.row_count)):
+                return True
+    return False
 
 
 def _went_wild(dispute: Dispute) -> tuple[bool, Any]:
@@ -80,7 +93,6 @@ def _went_wild(dispute: Dispute) -> tuple[bool, Any]:
         np.extract(np.isinf(split.offset), as_number(side))
         for split in dispute.splits.values()
         for side in (split.actual, split.expected)
-        if split.kind is not EXACT
     ]
     if not dispute.expected.state:  # there is no accumulator to hold this one against
         floats = (x for x in dispute.actual.state.values() if float_type(x) not in (EXACT, TIME))
@@ -90,13 +102,22 @@ def _went_wild(dispute: Dispute) -> tuple[bool, Any]:
     return raised, found[~np.isfinite(found)]
 
 
-def has_extreme_row(dispute: Dispute) -> bool:
-    extreme, sizes = _working_type(dispute).extreme, dispute.row_sizes
-    return bool(((sizes > extreme) | ((sizes > 0) & (sizes < 1 / extreme))).any())
+def has_extreme_row(dispute: Dispute, only_tiny: bool = False) -> bool:
+    """A field that is always extreme, as an id may be, is ordinary for these rows."""
+    extreme, usual = _working_type(dispute).extreme, dispute.domain.usual_sizes
+    fields = defaultdict(list)
+    for row in dispute.data.rows_of(dispute.trial.plan):
+        for path, leaf in leaves(row):
+            if 1 / extreme <= usual.get(path, 1.0) <= extreme:
+                fields[path].append(leaf)
+    sizes = sizes_in(list(fields.values()))
+    return bool(
+        (((sizes > extreme) & (not only_tiny)) | ((sizes > 0) & (sizes < 1 / extreme))).any()
+    )
 
 
 def _working_type(dispute: Dispute) -> FloatType:
-    kinds = [split.kind for split in dispute.splits.values() if split.kind is not EXACT]
+    kinds = [split.kind for split in dispute.splits.values()]
     return min([DOUBLE, *(kinds or dispute.precision.places.values())], key=lambda k: k.extreme)
 
 
@@ -112,20 +133,18 @@ def _smaller_jobs(dispute: Dispute) -> Iterator[Schedule]:
         yield from (doubled(partial(min, times), node) for times in range(node.way))
     shards = [node.rows for node in plan.nodes() if node.rows][:_MOST_SHARDS]
     for rows in (sorted(plan.all_rows()), plan.all_rows(), *shards):
-        for halvings in range(len(rows).bit_length()):
-            count = len(rows) >> halvings
+        halved = (len(rows) >> halvings for halvings in range(len(rows).bit_length()))
+        for count in {*halved, *range(max(1, len(rows) - 2), len(rows))}:
             yield from (compute(rows[:count]), compute(rows[-count:]))
 
 
-def _nears_the_limit(dispute: Dispute, plan: Schedule) -> bool:
+def _near_the_limit(dispute: Dispute, plan: Schedule) -> Iterator[float]:
     for place, leaf in places_of(Rerun(dispute.data).reading(plan)).items():
-        kind = dispute.precision.stored_type(place, leaf)
+        kind, sizes = dispute.precision.stored_type(place, leaf), finite_sizes(leaf)
         limit = kind.largest / _HEADROOM
-        if not place.in_state and kind.extreme**2 < limit:
-            limit = kind.extreme
-        if (finite_sizes(leaf) > limit).any():
-            return True
-    return False
+        if not place.in_state and not kind.is_half:
+            limit = min(limit, kind.extreme)
+        yield from sizes[(sizes > limit) & ~dispute.precision.profile(place).has_held(sizes)]
 
 
 def is_drift(dispute: Dispute) -> bool:
@@ -137,6 +156,8 @@ def is_drift(dispute: Dispute) -> bool:
     splits = dispute.answer_splits()
     plan, count = dispute.trial.plan, dispute.row_count
     if dispute.discrete or count < _FEWEST_TO_DRIFT or not dispute.trial.relation.regroups:
+        return False
+    if dispute.states_contradict:
         return False
     for split in splits:
         may_stall = split.ignores_the_mode or split.kind.is_half

@@ -2,33 +2,33 @@
 
 from __future__ import annotations
 
-import math
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.floats import float_type
+from combiner_check.answers.floats import finite_sizes, float_type, is_number
 from combiner_check.values.walk import Path, leaves, map_leaves
 
 
 class Domain:
-    """The range of each float field, and the largest integer, as far as some rows show it."""
+    """What the numbers in each field of the rows are like, as far as some rows show it."""
 
     def __init__(self, rows: Sequence[Any]) -> None:
-        ranges: dict[Path, tuple[float, float]] = {}
-        fractional = set()
-        self.largest_integer = 0
-        for path, leaf in (pair for row in rows for pair in leaves(row)):
-            if isinstance(leaf, int | np.integer):
-                self.largest_integer = max(self.largest_integer, abs(int(leaf)))
-            if _is_real_float(leaf) and (values := np.extract(np.isfinite(leaf), leaf)).size:
-                low, high = ranges.get(path, (math.inf, -math.inf))
-                ranges[path] = min(low, float(values.min())), max(high, float(values.max()))
-                if (values % 1).any():
-                    fractional.add(path)
-        # A field of whole numbers may hold labels, which have nothing between them.
-        self._ranges = {path: ranges[path] for path in fractional}
+        fields = defaultdict(list)
+        for path, leaf in (pair for row in rows for pair in leaves(row) if is_number(pair[1])):
+            fields[path].append(leaf)
+        self.usual_sizes = {path: _median_size(found) for path, found in fields.items()}
+        whole = (x for found in fields.values() for x in found if isinstance(x, int | np.integer))
+        self.largest_integer = max((abs(int(x)) for x in whole), default=0)
+        self._ranges: dict[Path, tuple[float, float]] = {}
+        for path, found in fields.items():
+            floats = (np.extract(np.isfinite(x), x) for x in found if _is_real_float(x))
+            values = np.concatenate([[], *floats])
+            # A field of whole numbers may hold labels, which have nothing between them.
+            if (values % 1).any():
+                self._ranges[path] = float(values.min()), float(values.max())
 
     def nudged(self, rows: Sequence[Any], share: float, random: np.random.Generator) -> list[Any]:
         """Each float moves by `share` of its size, or by some ulps if that is more.
@@ -47,6 +47,11 @@ class Domain:
             return moved.astype(leaf.dtype) if isinstance(leaf, np.ndarray) else type(leaf)(moved)
 
         return [map_leaves(row, nudge) for row in rows]
+
+
+def _median_size(numbers: list[Any]) -> float:
+    sizes = np.concatenate(list(map(finite_sizes, numbers)))
+    return float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
 
 
 def _is_real_float(leaf: Any) -> bool:

@@ -34,6 +34,7 @@ from combiner_check.values.walk import Path, leaves
 _FEWEST_SAMPLES = 4
 # Reordering the rows moves a number by up to about this many roundings of the type that made it.
 _ROUNDINGS_IN_A_WOBBLE = 64
+_COARSE_GRID = 64
 
 
 class Place(NamedTuple):
@@ -79,6 +80,20 @@ class Profile:
         sizes = self._sizes[self._sizes > 0]
         return float(np.median(sizes)) if sizes.size else 0.0
 
+    def usual_like(self, leaf: Any) -> Any:
+        """Its usual size; element by element, if it is always an array of this leaf's shape."""
+        by_element = self._usual_by_element
+        return by_element if np.shape(leaf) == np.shape(by_element) else self.usual
+
+    @cached_property
+    def _usual_by_element(self) -> Any:
+        if len({np.shape(value) for value in self._values}) != 1 or not np.ndim(self._values[0]):
+            return self.usual
+        return np.median([magnitude(value, value) for value in self._values], axis=0)
+
+    def has_held(self, sizes: Any) -> Any:
+        return np.isin(sizes, self._sizes)
+
     @cached_property
     def is_whole(self) -> bool:
         """Whether it only ever held whole numbers, as a count does."""
@@ -107,6 +122,11 @@ class Profile:
         return any(self._moves(lambda probe: probe.rounded))
 
     @cached_property
+    def is_all_rounding(self) -> bool:
+        """Whether the order of the rows changes it altogether, as it does a compensation term."""
+        return any(move > 1 / 4 for move in self._moves(lambda probe: probe.reordered))
+
+    @cached_property
     def declared(self) -> FloatType:
         return max(map(float_type, self._values), default=EXACT)
 
@@ -114,7 +134,10 @@ class Profile:
     def hidden(self) -> FloatType:
         """The type of the arithmetic behind it: a Python float may hold a float32 result."""
         fractions = self._sizes[self._sizes % 1 != 0]
-        for kind in (BFLOAT, HALF, SINGLE):
+        rows = np.concatenate([[], *(probe.row_sizes for probe, _ in self._samples)])
+        # Sums of halves and quarters fit a narrow type too, without having been rounded to it.
+        on_a_grid = (rows % 1).any() and not (rows * _COARSE_GRID % 1).any()
+        for kind in () if on_a_grid else (BFLOAT, HALF, SINGLE):
             digits = np.frexp(np.unique(fractions))[0] * 2 / kind.eps
             # All of them fit the type, and most need one of its last three bits.
             if digits.size > 2 and not (digits % 1).any() and np.mean(digits % 8 != 0) > 0.5:
@@ -148,6 +171,10 @@ class Precision:
     def _probes(self) -> list[_Probe]:
         return [probe for probe in map(_Probe, self._data_sets()) if probe.plain]
 
+    @property
+    def usual_answers(self) -> list[Any]:
+        return [probe.data.whole for probe in self._probes]
+
     @cached_property
     def _samples(self) -> dict[Any, list[tuple[_Probe, Place]]]:
         found = defaultdict(list)
@@ -178,27 +205,31 @@ class Precision:
         return TIME if own is TIME else max(own if own.eps else profile.declared, profile.hidden)
 
     def allowance(self, gap: Gap, rows: int, in_state: bool = False, regroups: bool = True) -> Any:
-        """The rounding that needs no evidence: two roundings a row, up to the type's own limit."""
+        """The rounding that needs no evidence."""
         own, place = float_type(gap.expected), Place(in_state, gap.keys)
         if EXACT in (own, float_type(gap.actual)) or self.profile(place).is_selected:
             return 0.0
-        roundings, size = 4 + 2 * rows, magnitude(gap.actual, gap.expected)
-        if own is TIME:
-            return roundings * (own.floor + own.eps * size) * regroups
-
-        def of(kind: FloatType) -> Any:
-            return min(roundings * kind.eps, kind.unmeasured) * size + 4 * kind.floor
-
+        sides = gap.actual, gap.expected
         # Looking for a hidden type costs reruns, which most differences are too small to need.
-        if type(size) is float and abs(offset(gap.actual, gap.expected)) <= of(own):
-            return of(own)
-        return of(self.stored_type(place, gap.expected))
+        allowed = ulps(own, *sides, rows, regroups)
+        if not np.all(abs(offset(*sides)) <= allowed):
+            own = self.stored_type(place, gap.expected)
+            allowed = ulps(own, *sides, rows, regroups)
+        return 0.0 if own.is_coarse and not in_state else allowed
 
     @cached_property
     def places(self) -> dict[Place, FloatType]:
         """Every number that the probes held, with its stored type."""
         found = {place: leaf for probe in self._probes for place, leaf in probe.plain.items()}
         return {place: self.stored_type(place, leaf) for place, leaf in found.items()}
+
+
+def ulps(kind: FloatType, actual: Any, expected: Any, rows: int, regroups: bool) -> Any:
+    """Two roundings a row, up to the type's own limit. A time rounds only in new arithmetic."""
+    roundings, size = 4 + 2 * rows, magnitude(actual, expected)
+    if kind is TIME:
+        return roundings * (min(_tick(actual), _tick(expected)) + kind.eps * size) * regroups
+    return min(roundings * kind.eps, kind.unmeasured) * size + 4 * kind.floor
 
 
 def _groups(place: Place) -> list[Any]:
@@ -227,6 +258,12 @@ def are_comparable(a: Any, b: Any) -> bool:
     if not (is_number(a) and is_number(b)) or (float_type(a) is TIME) != (float_type(b) is TIME):
         return False
     return getattr(a, "shape", ()) == getattr(b, "shape", ())
+
+
+def _tick(time: Any) -> float:
+    """In seconds, the step to which arithmetic on this time rounds, up to a microsecond."""
+    is_fine = hasattr(time, "dtype") and np.datetime_data(time.dtype)[0] == "ns"
+    return 1e-9 if is_fine else TIME.floor
 
 
 def _as_stored(sizes: Any, like: Any) -> Any:

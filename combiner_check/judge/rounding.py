@@ -7,7 +7,7 @@ disturbed, and a difference is held against how far that moves it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from decimal import Decimal
 from functools import partial
 from itertools import combinations
@@ -17,12 +17,12 @@ from typing import Any
 import numpy as np
 
 from combiner_check.answers.criteria import Criteria
+from combiner_check.answers.difference import Gap
 from combiner_check.answers.floats import EXACT, TIME, float_type, magnitude, offset
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.modes import Mode
-from combiner_check.judge.nudge import Domain
-from combiner_check.judge.precision import Place, are_comparable, sizes_in
+from combiner_check.judge.precision import Place, are_comparable, sizes_in, ulps
 from combiner_check.judge.reruns import Reading, Rerun, Rounded, Shaken
 from combiner_check.plan.shapes import in_turn, pieces
 from combiner_check.plan.steps import Step
@@ -46,8 +46,8 @@ Movement = dict[Place, Any]
 
 
 class Evidence:
-    def __init__(self, dispute: Dispute, criteria: Criteria, domain: Callable[[], Domain]) -> None:
-        self._dispute, self._criteria, self._domain = dispute, criteria, domain
+    def __init__(self, dispute: Dispute, criteria: Criteria) -> None:
+        self._dispute, self._criteria = dispute, criteria
         self._discrete = set(dispute.discrete)
         self._unexplained = dict(dispute.unexplained)
         self._transplanted: set[Place] = set()
@@ -56,7 +56,12 @@ class Evidence:
     def shows_rounding(self) -> bool:
         if self._is_enough():
             return True
-        experiments = (self._modes(), self._shaken_states(), self._out_of_reach())
+        experiments = (
+            self._coarse_types(),
+            self._modes(),
+            self._shaken_states(),
+            self._out_of_reach(),
+        )
         for movement in (movement for experiment in experiments for movement in experiment):
             for place, moved in movement.items():
                 apart = abs(self._dispute.splits[place].offset)
@@ -86,8 +91,20 @@ class Evidence:
         if mended.state and not self._moved_floats(mended, dispute.actual):
             # This accumulator cannot be rebuilt, so all of it has to speak for itself.
             everything = all(place in places for place in dispute.splits if place.in_state)
-            return everything and dispute.exact_leaves_agree
+            return everything and dispute.states_match
         return not dispute.compare(mended.answer, dispute.expected.answer)
+
+    def _coarse_types(self) -> Iterator[Movement]:
+        """An ulp of half precision, or a tick of a clock, can be a large part of the answer. So it
+        is allowed only once the accumulators have been seen not to contradict each other."""
+        dispute = self._dispute
+        coarse = {p: s for p, s in dispute.splits.items() if s.kind.is_coarse and not p.in_state}
+        if coarse and not dispute.states_contradict:
+            rows, regroups = dispute.row_count, dispute.trial.relation.regroups
+            yield {
+                place: ulps(split.kind, split.actual, split.expected, rows, regroups) / MULTIPLE
+                for place, split in coarse.items()
+            }
 
     def _modes(self) -> Iterator[Movement]:
         """Round up, down and toward zero, and then in a random way at each step."""
@@ -102,14 +119,21 @@ class Evidence:
             actual, expected = dispute.sides(partial(Rounded, dispute.data, mode_of, last_mode))
             pairs = (actual, dispute.actual), (expected, dispute.expected)
             anything_moved = anything_moved or any(self._has_moved(*pair) for pair in pairs)
-            if anything_moved and all(self._keeps_its_digits(*pair) for pair in pairs):
+            if not anything_moved:
+                continue
+            is_fine = not dispute.states_contradict and all(
+                map(self._keeps_its_digits, *zip(*pairs, strict=True))
+            )
+            if is_fine:
                 self._note_flips(actual, expected)
-                # Both sides may move together, as when extract rounds. That explains no gap.
-                apart = self._offsets(actual, expected)
-                yield {
-                    place: _finite(abs(now - dispute.splits[place].offset))
-                    for place, now in apart.items()
-                }
+            # Both sides may move together, as when extract rounds. That explains no gap.
+            movement = {}
+            for place, now in self._offsets(actual, expected).items():
+                split = dispute.splits[place]
+                # A sign or a basis in the accumulator may flip, and leave other numbers intact.
+                most = np.inf if is_fine else split.kind.eps**_DIGITS_KEPT * split.scale
+                movement[place] = np.minimum(_finite(abs(now - split.offset)), most)
+            yield movement
 
     def _mode_for(self, choices: list[Mode | None], node: Schedule) -> Mode | None:
         return self._random.choice(choices) if self._dispute.is_own_work(node) else None
@@ -136,45 +160,49 @@ class Evidence:
         great deal. That is noise which the route adds, and no excuse.
         """
         precision, moves = self._dispute.precision, self._moved_floats(after, before)
-        floats = {path for path in moves if float_type(before.state[path]) is not EXACT}
-        largest = np.max(sizes_in([before.state[path] for path in floats]), initial=0)
-        for path in floats:
-            place, leaf = Place(True, path), before.state[path]
-            kind = precision.stored_type(place, leaf)
-            scale = np.maximum(magnitude(leaf, leaf), precision.profile(place).usual)
-            # A compensation term is all rounding, but that of the largest number beside it.
-            allowed = kind.eps**_DIGITS_KEPT * scale + MULTIPLE**2 * kind.eps * largest
-            if kind is not EXACT and np.any(moves[path] > allowed + MULTIPLE * kind.floor):
+        largest = np.max(sizes_in([before.state[path] for path in moves]), initial=0)
+        for path, leaf in before.state.items():
+            if path in moves and float_type(leaf) is not EXACT:
+                place = Place(True, path)
+                kind = precision.stored_type(place, leaf)
+                scale = np.maximum(magnitude(leaf, leaf), precision.profile(place).usual_like(leaf))
+                allowed = kind.eps**_DIGITS_KEPT * scale
+                if np.any(moves[path] > allowed) and precision.profile(place).is_all_rounding:
+                    allowed = allowed + MULTIPLE**2 * kind.eps * largest
+                if kind is not EXACT and np.any(moves[path] > allowed + MULTIPLE * kind.floor):
+                    return False
+            elif path in moves or (isinstance(leaf, str | bytes) and after.state.get(path) != leaf):
                 return False
-        return bool(floats) or not moves
+        return True
 
     def _note_flips(self, actual: Reading, expected: Reading) -> None:
         """A difference that is no matter of degree is rounding only if some mode flips it."""
         dispute = self._dispute
-        unbounded = {
+        unbounded = [
             place
             for place, split in dispute.splits.items()
             if not place.in_state and np.any(np.isinf(split.offset))
-        }
-        if not (self._discrete or unbounded):
-            return
-        for ours, theirs in (
-            (actual, expected),
-            (actual, dispute.expected),
-            (dispute.actual, expected),
-        ):
+        ]
+        pairs = (actual, expected), (actual, dispute.expected), (dispute.actual, expected)
+        for ours, theirs in pairs if self._discrete or unbounded else ():
             gaps = [each.gap for each in dispute.compare(ours.answer, theirs.answer)]
-            if isinstance(ours.answer, Raised) and isinstance(theirs.answer, Raised):
-                gaps = [] if dispute.discrete == {""} else gaps
             # An exception or a NaN that turns into any number at all has flipped too.
-            hard = [g for g in gaps if g.kind != "float" or np.any(np.isinf(offset(*g[2:4])))]
-            self._discrete = {
-                path for path in self._discrete if any(path.startswith(g.path) for g in hard)
-            }
+            hard = {gap.keys for gap in gaps if not self._is_a_matter_of_degree(gap)}
+            self._discrete = {keys for keys in self._discrete if _is_under(keys, hard)}
             for place in unbounded:
-                if not any(place.path[: len(g.keys)] == g.keys for g in hard):
+                if not _is_under(place.path, hard):
                     finite = np.isfinite(dispute.splits[place].offset)
                     self._unexplained[place] = self._unexplained[place] & finite
+
+    def _is_a_matter_of_degree(self, gap: Gap) -> bool:
+        dispute = self._dispute
+        side = gap.actual if dispute.against_known else gap.expected
+        if (
+            gap.kind != "float"
+            or dispute.precision.stored_type(Place(False, gap.keys), side) is EXACT
+        ):
+            return False
+        return bool(np.all(np.isfinite(offset(gap.actual, gap.expected))))
 
     def _offsets(self, after: Reading, before: Reading) -> Movement:
         """`after` less `before`, at each place in dispute where both have numbers of one shape."""
@@ -187,7 +215,7 @@ class Evidence:
                 sides = after.state.get(place.path), before.state.get(place.path)
             elif place.path in by_keys:
                 sides = by_keys[place.path].actual, by_keys[place.path].expected
-            elif answered and not any(place.path[:n] in by_keys for n in range(len(place.path))):
+            elif answered and not _is_under(place.path, by_keys):
                 sides = split.actual, split.actual
             else:
                 continue
@@ -202,7 +230,7 @@ class Evidence:
         The lesser movement counts, so a threshold that a number lies on counts for nothing.
         """
         dispute = self._dispute
-        kinds = [split.kind for split in dispute.splits.values() if split.kind not in (EXACT, TIME)]
+        kinds = [split.kind for split in dispute.splits.values() if split.kind is not TIME]
         if not kinds:
             return
         hardness = max(kind.eps for kind in dispute.precision.places.values()) or max(kinds).eps
@@ -223,7 +251,6 @@ class Evidence:
                 yield {
                     place: _finite(np.minimum(abs(up[place]), abs(down[place]))) / hardness
                     for place in up.keys() & down.keys()
-                    if dispute.splits[place].kind is not EXACT
                 }
 
     def _shake(self, random: Random, roundings: float) -> Callable[[Path, Any], Any]:
@@ -250,11 +277,11 @@ class Evidence:
         """For floats that ignore the mode: rounding inside one step, which no shake can show."""
         dispute = self._dispute
         splits = {place: s for place, s in dispute.splits.items() if s.ignores_the_mode}
-        if not (splits and dispute.trial.relation.regroups):
+        if not (splits and dispute.trial.relation.regroups) or dispute.states_contradict:
             return
         # A number near zero may be what is left of numbers of the usual size.
-        yield {place: split.kind.eps / 2 * split.profile.usual for place, split in splits.items()}
-        if dispute.exact_leaves_agree or not dispute.expected.state:
+        yield {place: split.kind.eps / 2 * split.usual for place, split in splits.items()}
+        if dispute.states_match or not dispute.expected.state:
             for plan in (dispute.trial.plan, dispute.baseline):
                 moves = self.under_nudges(plan)
                 yield {place: moves[place] for place in moves.keys() & splits.keys()}
@@ -265,7 +292,7 @@ class Evidence:
         narrowest = max(split.kind.eps for split in self._dispute.splits.values())
 
         def scatter(share: float) -> Movement:
-            copies = (self._domain().nudged(data.rows, share, random) for _ in range(_NUDGES))
+            copies = (self._dispute.domain.nudged(data.rows, share, random) for _ in range(_NUDGES))
             readings = [Rerun(data.with_rows(rows)).reading(plan) for rows in copies]
             found: Movement = {}
             for pair in combinations(readings, 2):
@@ -279,6 +306,10 @@ class Evidence:
             place: np.minimum(soft[place] / MULTIPLE, hard.get(place, 0.0) / _HARD_TO_ROUNDING)
             for place in soft
         }
+
+
+def _is_under(path: Path, paths: Container[Path]) -> bool:
+    return any(path[:length] in paths for length in range(len(path) + 1))
 
 
 def _finite(movement: Any) -> Any:

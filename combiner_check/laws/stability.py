@@ -15,7 +15,6 @@ import numpy as np
 from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import DOUBLE, SINGLE, is_number
 from combiner_check.execute.interpreter import DataSet, Raised
-from combiner_check.judge.precision import sizes_in
 from combiner_check.judge.trial import Focus, Trial, some_numbers
 from combiner_check.laws.case import Case
 from combiner_check.laws.law import NotApplicable, Takes, law
@@ -58,26 +57,27 @@ def _cancellation(case: Case, eps: float) -> Iterator[Trial]:
     found = []
     for units in (case.units[:half], case.units[half:]):
         rows = [case.data.rows[i] for unit in units for i in unit]
-        if not _has_a_clear_offset(rows, eps):
+        if not (offset := _offset(rows, eps)):
             return
-        noise = _ROW_ROUNDINGS * eps * sizes_in(rows).max()
+        noise = _ROW_ROUNDINGS * eps * offset
         found.append(_wiped_out(case.data, _plans(case, units), noise))
     for path in found[0].keys() & found[1].keys():
         focus = Focus(path, "depends this much on how the rows are split", _WIPED_OUT / 2)
         yield from _witness(case, *found[1][path], focus)
 
 
-def _has_a_clear_offset(rows: Sequence[Any], eps: float) -> bool:
+def _offset(rows: Sequence[Any], eps: float) -> float:
+    """The least offset of any field; 0 if there is none, or the rows can hardly be told apart."""
     fields = defaultdict(list)
     for path, leaf in (pair for row in rows for pair in leaves(row) if is_number(pair[1])):
         fields[path, np.shape(leaf)].append(np.real(as_number(leaf)))
-    found = False
+    found = math.inf
     for values in (np.array(each) for each in fields.values() if len(each) == len(rows)):
         spread, size = np.ptp(values, axis=0), np.abs(values).min(axis=0)
         if np.any((spread > 0) & (spread < _FEWEST_ULPS_APART * eps * size)):
-            return False
-        found |= bool(np.any((spread > 0) & (_OFFSET * spread < size)))
-    return found
+            return 0.0
+        found = np.min(size, where=(spread > 0) & (_OFFSET * spread < size), initial=found)
+    return found if found < math.inf else 0.0
 
 
 def _plans(case: Case, units: Sequence[Sequence[int]]) -> list[Schedule]:
@@ -122,7 +122,7 @@ def _no_answer_on_equal_rows(case: Case) -> Iterator[Trial]:
 
 def _sizes_nearby(case: Case, path: str, share: float) -> list[float]:
     random = np.random.default_rng(0)
-    copies = (case.judge.domain().nudged(case.data.rows, share, random) for _ in range(_PLANS // 2))
+    copies = (case.judge.domain.nudged(case.data.rows, share, random) for _ in range(_PLANS // 2))
     tables = (some_numbers(case.data.with_rows(rows).whole) for rows in copies)
     return [abs(table.get(path, math.nan)) for table in tables]
 

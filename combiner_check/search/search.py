@@ -177,7 +177,7 @@ class Search:
         is_small = job.shards is None and len(job.data.rows) <= MOST_UNITS
         self.watch.listen(to_comparisons=is_small)
         hypothesis.event("laws", ", ".join(self.examiner.examine(job, arrangement)))
-        if job.takes is Takes.EVERY_CASE and not job.only:
+        if job.takes is Takes.EVERY_CASE and (not job.only or "sharding" in job.only):
             self.sanity.saw(job.data, is_typical)
         if is_small:
             self._steering.observe(job.data.rows)

@@ -19,7 +19,7 @@ Rows = Sequence[Any]
 
 # How many cases of each kind run every law, at the usual `max_examples`.
 _SIBLINGS, _CONSTANTS, _FAMILIES, _NEIGHBOURS = 28, 36, 16, 8
-_FOLLOW_UPS = 10
+_RUNS, _FOLLOW_UPS = 8, 10
 # How many derived cases may be tried for something new, and how many new things followed up.
 _MOST_PROBES, _MOST_FINDS = 1500, 24
 # Of a case's choices, this many are moved toward one comparison.
@@ -86,6 +86,7 @@ class Steering:
         moves = self._constant_moves(bases[:1])
         yield from self._with_siblings(self._sample(moves, share(_CONSTANTS)))
         yield from self._families(share(_FAMILIES))
+        yield from self._runs(share(_RUNS))
         yield from self._neighbours(share(_NEIGHBOURS) * (4 if self._pool.is_real else 1))
         yield from self._sample(list(self._spelled_out()), share(_CONSTANTS))
 
@@ -201,11 +202,35 @@ class Steering:
             fresh = [Edit(place, edits.Blank.FRESH) for place in changed]
             choices = self._pool.choices_of(base) or []
             groups.append([edits.edited(choices, *self._sample(fresh, n)) for n in (1, 2, 2, 2)])
+        for base, siblings in zip(bases, self._played(groups), strict=True):
+            family = self._sample([base, *siblings], self._random.choice((2, 2, 3, 5)))
+            length = self._random.randint(3, 8)
+            in_a_cycle = (family * length)[:length]
+            yield (
+                self._random.choices(family, k=length)
+                if self._random.random() < 0.75
+                else in_a_cycle
+            )
+
+    def _runs(self, count: int) -> Iterator[Rows]:
+        """Rows in which one number climbs or falls in even steps, as times and ids do."""
+        random, groups = self._random, []
+        steps = [1, 1, 1, -1, *(x for x in self._code.constants if type(x) in (int, float) and x)]
+        for base in (random.choice(self._bench.ordinary) for _ in range(count)):
+            choices = self._pool.choices_of(base) or []
+            for place, choice in self._sample(
+                [x for x in self._choices(base) if edits.is_numeric(x[1])], 1
+            ):
+                step = random.choice(random.choice((steps[:4], steps)))
+                values = (choice.value + n * step for n in range(random.randint(4, 9)))
+                groups.append(
+                    [edits.edited(choices, Edit(place, edits.fitted(choice, x))) for x in values]
+                )
+        yield from filter(None, self._played(groups))
+
+    def _played(self, groups: list[list[Script]]) -> list[list[Any]]:
         made = iter(self._pool.play(flattened(groups)))
-        for base, scripts in zip(bases, groups, strict=True):
-            family = [base, *flattened(next(made) for _ in scripts)]
-            family = self._sample(family, self._random.randint(2, len(scripts) + 1))
-            yield self._random.choices(family, k=self._random.randint(3, 7))
+        return [flattened(next(made) for _ in scripts) for scripts in groups]
 
     def _neighbours(self, count: int) -> Iterator[Rows]:
         """Pooled rows that tie in some fields, or nearly do. Real rows have no other siblings."""
