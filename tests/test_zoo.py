@@ -21,7 +21,7 @@ def test_a_fault_is_caught_and_reproduced(entry, python):
     assert report.failures, report
     failure = report.failures[0]
     assert failure.law in entry.laws, report
-    assert len(failure.rows) <= 5 or failure.law in ("scale", "stability"), report
+    assert len(failure.rows) <= 5 or failure.law in ("scale", "stability", "reference"), report
     assert len(failure.message) < 6000
     assert json.loads(report.to_json())["failures"][0]["reproduction"] == failure.reproduction
 

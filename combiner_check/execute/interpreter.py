@@ -248,5 +248,5 @@ class Run:
             return call(value)
         except (Unsupported, UsageError):
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise LeftOut from error

@@ -57,7 +57,7 @@ def as_property(combiner: Any, **options: Unpack[Keywords]) -> Callable[[], None
 
     def drawn(case: Any, examiner: Examiner) -> list[tuple[Job, Arrangement]]:
         if backend.is_symbolic():
-            examiner.probe(case[0])  # so that the solver sees the branches
+            examiner.rehearse(case[0])  # so that the solver sees the branches
             case = backend.realized(case)
         return [(Job(bench.data(case[0]), thorough=True), case[1])]
 

@@ -122,9 +122,9 @@ class Profile:
         return any(self._moves(lambda probe: probe.rounded))
 
     @cached_property
-    def is_all_rounding(self) -> bool:
-        """Whether the order of the rows changes it altogether, as it does a compensation term."""
-        return any(move > 1 / 4 for move in self._moves(lambda probe: probe.reordered))
+    def wobble(self) -> float:
+        """About the most that it moves when the rows are reordered."""
+        return max(self._moves(lambda probe: probe.reordered), default=0.0) * self.usual
 
     @cached_property
     def declared(self) -> FloatType:

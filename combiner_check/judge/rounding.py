@@ -167,8 +167,11 @@ class Evidence:
                 kind = precision.stored_type(place, leaf)
                 scale = np.maximum(magnitude(leaf, leaf), precision.profile(place).usual_like(leaf))
                 allowed = kind.eps**_DIGITS_KEPT * scale
-                if np.any(moves[path] > allowed) and precision.profile(place).is_all_rounding:
-                    allowed = allowed + MULTIPLE**2 * kind.eps * largest
+                if np.any(moves[path] > allowed):
+                    # A compensation term, or log(1 + x), carries the rounding of a larger number.
+                    # Unlike rounding on purpose, that also shows when the rows are reordered.
+                    inherited = min(precision.profile(place).wobble, kind.eps * max(largest, 1))
+                    allowed = allowed + MULTIPLE**2 * inherited
                 if kind is not EXACT and np.any(moves[path] > allowed + MULTIPLE * kind.floor):
                     return False
             elif path in moves or (isinstance(leaf, str | bytes) and after.state.get(path) != leaf):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
+from combiner_check.execute.interpreter import Run
 from combiner_check.judge.trial import Trial
 from combiner_check.laws.case import Case
 from combiner_check.laws.law import law
@@ -27,6 +29,7 @@ from combiner_check.plan.tree import (
     merge,
     read,
 )
+from combiner_check.values.walk import identity
 
 # A merge may start to share only once a part is large, so this law goes up to the top of `scale`.
 _MOST_ROWS_TO_SPARE = 50_000
@@ -80,8 +83,10 @@ def isolation(case: Case) -> Iterator[Trial]:
         )
     if case.contract.merge_consumes != "all":
         yield from case.one_of(ARGUMENT_SPARED, *[lambda: _merge_and_go_back(case)] * 4)
-    if case.contract.keeps_batch and case.sometimes(2):
-        first, *rest = case.cut(1, 2)
+        if case.is_large:
+            yield from case.every(ARGUMENT_SPARED, *_suspects(case))
+    if case.contract.keeps_batch and (case.is_large or case.sometimes(2)):
+        first, *rest = case.cut(1 + case.is_large, 2)
         yield from case.every(UNTOUCHED_BATCH, back(in_turn(rest, onto=hold(lend(first)))))
 
 
@@ -101,6 +106,45 @@ def _merge_and_go_back(case: Case) -> Schedule:
     if updates and place < len(parts) - 1:
         return back(compute(shards[-1], onto=merge(*parts[:-1])))
     return back(merge(*parts))
+
+
+def _suspects(case: Case) -> Iterator[Schedule]:
+    """A large case is too dear to run once for each argument. So merge once, update the result
+    with a row from each shard, and go back only to an argument whose state has changed."""
+    size = case.contract.min_batch
+    later = [i for shard in case.shards if len(shard) >= 2 * size for i in shard[-size:]]
+    shards = [shard[:-size] if len(shard) >= 2 * size else shard for shard in case.shards]
+    later = later or list(shards.pop())
+
+    def work(parts: list[Schedule]) -> Schedule:
+        if case.allows(Feature.COMPUTE_ONTO_RECEIVED):
+            return compute(later, onto=merge(*parts))
+        return merge(merge(*parts), compute(later)) if case.allows(Feature.NEST) else merge(*parts)
+
+    for receiver in ([], [EMPTY])[: 1 + case.allows(Feature.EMPTY)]:
+        parts = [*receiver, *map(compute, shards)]
+        if parts and case.permits(work(parts)):
+            for place in _Arguments(case.data).changed_by(work(parts))[-1:]:
+                yield back(work([*parts[:place], hold(parts[place]), *parts[place + 1 :]]))
+
+
+class _Arguments(Run):
+    """A run that remembers the arguments of its first merge, and what they held."""
+
+    arguments: Sequence[Any] = ()
+
+    def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
+        if plan.step is Step.MERGE and not self.arguments:
+            self.arguments, self.before = list(inputs), list(map(self.contents, inputs))
+        return super().step(plan, inputs, batch)
+
+    def contents(self, accumulator: Any) -> Any:
+        return identity(self.subject.state(accumulator))
+
+    def changed_by(self, plan: Schedule) -> list[int]:
+        self.attempt(self.accumulator, plan)
+        after = map(self.contents, self.arguments)
+        return [place for place, now in enumerate(after) if now != self.before[place]]
 
 
 @law(needs=Feature.RESET, blocked_by=("uniqueness",))

@@ -48,6 +48,10 @@ class Case:
     def rows(self) -> Shard:
         return self.data.positions
 
+    @property
+    def is_large(self) -> bool:
+        return len(self.rows) > 2 * MOST_SMALL_SHARDS or len(self.shards) > MOST_SMALL_SHARDS
+
     def allows(self, feature: Feature) -> bool:
         return feature in self.allowed
 

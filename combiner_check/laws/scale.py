@@ -37,7 +37,7 @@ _COMPLAINT = "a larger job changed the answer"
 _MOST_DOUBLINGS = 32  # of two rows
 # Routes are compared just short of where 8, 16 and 32 bits, and float32's 24, run out.
 _DOUBLINGS_TO_COMPARE = (8, 16, 23, 24, 30)
-_FLOAT32_BITS = 24
+_BITS_IN_A_BYTE, _FLOAT32_BITS = 8, 24
 # An accumulator that grows with its rows is doubled only up to this size.
 _MOST_STATE_BYTES = 2**16
 # Counts written as text gain a digit now and then, which is not growth.
@@ -72,8 +72,7 @@ def scale(case: Case) -> Iterator[Trial]:
 
 def _huge_counts(case: Case) -> Iterator[Trial]:
     data, judge = case.data, case.judge
-    if any(kind.is_half for place, kind in judge.precision.places.items() if place.in_state):
-        raise Unsupported("half precision cannot count that far")
+    in_half = any(kind.is_half for place, kind in judge.precision.places.items() if place.in_state)
     a, b, c, d = map(compute, case.units[:4])
     base = compute([*a.rows, *b.rows])
     if not case.allows(Feature.SHIP):  # then copies are pickled, which no law has vouched for
@@ -86,6 +85,11 @@ def _huge_counts(case: Case) -> Iterator[Trial]:
 
     answers, state = _doubled_answers(case, base)
     most = len(answers) - 1
+    for times, focus in _counts_in_a_byte(case, answers):
+        one_less = ONE_DOUBLING_LESS.baseline
+        yield Trial(data, huge(times), Relation("byte", one_less, _COMPLAINT), focus, shrinks=False)
+    if in_half:
+        raise Unsupported("half precision cannot count that far")
     if isinstance(answers[-1], Raised):
         if most:
             yield Trial(data, huge(most), ONE_DOUBLING_LESS, shrinks=False)
@@ -174,6 +178,16 @@ def _broken_trends(case: Case, answers: list[Any], state: list[Any]) -> Iterator
                         why = f"{verb} for {_TREND_DOUBLINGS} doublings of the rows, then did not"
                         yield times, Focus(path, why, 0.9 * _OFF_TREND, factor=factor)
                     break
+
+
+def _counts_in_a_byte(case: Case, answers: list[Any]) -> Iterator[tuple[int, Focus]]:
+    """A count of the rows that wraps at 128 or 256, too soon for any trend to have set in."""
+    tables = list(map(some_numbers, answers[:_BITS_IN_A_BYTE]))
+    for path, count in some_numbers(case.data.whole).items():
+        series = [table.get(path) for table in tables]
+        for wrapped in ([2, 4, 8, 16, 32, 64, -128], [2, 4, 8, 16, 32, 64, 128, 0]):
+            if count == len(case.rows) and series[: len(wrapped)] == wrapped:
+                yield len(wrapped) - 1, Focus(path, "counts rows, but wraps", _OFF_TREND, factor=2)
 
 
 def _is_deliberate(series: list[Any], at: int, fixed_width: bool) -> bool:

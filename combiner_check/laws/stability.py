@@ -12,14 +12,17 @@ from typing import Any
 
 import numpy as np
 
+from combiner_check.answers.comparison import close
 from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import DOUBLE, SINGLE, is_number
 from combiner_check.execute.interpreter import DataSet, Raised
-from combiner_check.judge.trial import Focus, Trial, some_numbers
+from combiner_check.judge.modes import Mode
+from combiner_check.judge.reruns import Rounded
+from combiner_check.judge.trial import Focus, Trial, has_answer, some_numbers
 from combiner_check.laws.case import Case
 from combiner_check.laws.law import NotApplicable, Takes, law
 from combiner_check.plan import shapes
-from combiner_check.plan.relations import UNSHARDED, Relation
+from combiner_check.plan.relations import REFERENCE, SECOND_COMBINER, UNSHARDED, Relation
 from combiner_check.plan.steps import Feature
 from combiner_check.plan.tree import Schedule, compute
 from combiner_check.values.walk import identity, leaves
@@ -60,7 +63,9 @@ def _cancellation(case: Case, eps: float) -> Iterator[Trial]:
         if not (offset := _offset(rows, eps)):
             return
         noise = _ROW_ROUNDINGS * eps * offset
-        found.append(_wiped_out(case.data, _plans(case, units), noise))
+        found.append(
+            _wiped_out(case.data, _with_a_steady_reference(case, _plans(case, units)), noise)
+        )
     for path in found[0].keys() & found[1].keys():
         focus = Focus(path, "depends this much on how the rows are split", _WIPED_OUT / 2)
         yield from _witness(case, *found[1][path], focus)
@@ -90,6 +95,18 @@ def _plans(case: Case, units: Sequence[Sequence[int]]) -> list[Schedule]:
     return list(filter(case.permits, plans))
 
 
+def _with_a_steady_reference(case: Case, plans: list[Schedule]) -> list[Schedule]:
+    """Where every plan is wrong alike, only `reference` can tell, unless it cancels too."""
+    harness = case.data.harness
+    if not (plans and (harness.reference or harness.second)):
+        return plans
+    known = (REFERENCE if harness.reference else SECOND_COMBINER).baseline(plans[0])
+    runs = (Rounded(case.data, lambda node, mode=mode: mode, mode) for mode in Mode)  # type: ignore[misc]
+    first, *others = (run.reading(known).answer for run in runs)
+    steady = close(rtol=_WIPED_OUT / 10)
+    return [*plans, known] if has_answer(first) and all(steady(x, first) for x in others) else plans
+
+
 def _wiped_out(
     data: DataSet, plans: list[Schedule], noise: float
 ) -> dict[str, tuple[Schedule, Schedule]]:
@@ -101,7 +118,10 @@ def _wiped_out(
         values = np.nan_to_num([table.get(path, 0.0) for table in tables], posinf=0, neginf=0)
         if np.ptp(values) > max(_WIPED_OUT * np.abs(values).max(), noise):
             low, high = sorted((values.argmin(), values.argmax()), key=lambda i: abs(values[i]))
-            found[path] = plans[low], plans[high]
+            # A reference is last in the list, and must be the side that is expected.
+            found[path] = (
+                (plans[high], plans[low]) if low == len(plans) - 1 else (plans[low], plans[high])
+            )
     return found
 
 

@@ -90,6 +90,13 @@ def balanced(leaves: Sequence[Plan[T]]) -> Plan[T]:
     return merge(balanced(leaves[:half]), balanced(leaves[half:])) if half else leaves[0]
 
 
+def arrangement(count: int, below: Below) -> Arrangement:
+    """One of the arrangements that `strategies.arrangements` gives, at a tenth of the cost."""
+    shards = sharding(range(count), below, fewest=2)
+    tree = merge_tree(list(map(compute, shards)), below)
+    return Arrangement(shards, ordering(range(count), below), tree, below(2**32))
+
+
 def one_each(count: int, below: Below) -> Arrangement:
     """An arrangement with a shard for each row, for when they are too many to draw a tree over."""
     shards: list[Sequence[int]] = [(place,) for place in range(count)]

@@ -53,7 +53,8 @@ _FROM_TEXT = (
 _SHORT_LIST = 12
 _MOST_RUNS = 4
 _PUBLIC_MODULES = [
-    f"combiner_check.{name}" for name in ("batches", "compare", "data", "valid", "values", "worker")
+    f"combiner_check.{name}"
+    for name in ("batches", "gaps", "compare", "data", "valid", "values", "worker")
 ]
 # The script's own variables.
 _TAKEN = ("combiner", "expected", "got", "rows", "batch", "kept", "payload", "fn", "row", "valid")

@@ -26,6 +26,7 @@ _LARGEST_DECADE = 6
 # In Hypothesis's order of simplicity, this many characters cover the digits and letters.
 _PLAIN_CHARACTERS = 75
 _LONGEST_TEXT = 8
+_FEW = 32
 
 
 class Blank(Enum):
@@ -42,6 +43,12 @@ class Choice(NamedTuple):
 
     def permits(self, value: Any) -> bool:
         return type(value) is type(self.value) and _permits(value, **self.limits)
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether it is a number that picks one of a few things."""
+        low, high = self.bounds()
+        return type(self.value) is int and high - low < _FEW
 
     def bounds(self) -> tuple[float, float]:
         low, high = self.limits.get("min_value"), self.limits.get("max_value")
@@ -65,6 +72,8 @@ def recorded(rows: st.SearchStrategy[Any]) -> st.SearchStrategy[tuple[Any, list[
     @st.composite
     def row_and_choices(draw: st.DrawFn) -> tuple[Any, list[Choice]]:
         data = current_build_context().data
+        # st.uuids() shares one generator among a test case's rows. Each row needs its own.
+        data._shared_strategy_draws.clear()
         start, row = len(data.nodes), draw(rows)
         nodes = data.nodes[start:]
         return row, [Choice(node.value, node.constraints) for node in nodes if not node.was_forced]

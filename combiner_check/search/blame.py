@@ -13,6 +13,10 @@ from combiner_check.plan.tree import features, used_positions
 def most_basic_law(account: str, found_by: Law, breach: Breach) -> str:
     """`account` is the law under whose name the trial of `found_by` ran."""
     trial = breach.trial
+    if (
+        account == "uniqueness" and breach.hung
+    ):  # it only happened to be the first to take that step
+        return "empty" if Feature.EMPTY in features(trial.plan) else "sharding"
     is_large = len(used_positions(trial.plan)) > MOST_SMALL_SHARDS
     if trial.plan.has(Step.DOUBLE) or (is_large and account == "scale"):
         return account

@@ -198,7 +198,7 @@ def shrunk(
             if playback := backend.playback():
                 playback.random = Random(0)
                 playback.play(script)
-            tried.append(data.draw(rows))
+            tried.append(data.draw(backend.recorded(rows))[0])
         if outside_the_test(fails, tried):
             raise _Fails
 
@@ -207,13 +207,13 @@ def shrunk(
     return None if best is None else Draw(len(scripts), best)
 
 
-def replayed(rows: st.SearchStrategy[Any], draw: Draw) -> list[tuple[Any, list[Choice]]]:
-    """The rows of a saved draw, with their choices; none if the strategy no longer takes it."""
+def replayed(rows: st.SearchStrategy[Any], draw: Draw) -> list[Any]:
+    """The values of a saved draw; none if the strategy no longer takes it."""
     found: list[Any] = []
 
     def body(data: st.DataObject) -> None:
         count = draw.length or data.draw(st.integers(1, _LARGEST_SAVED_HAND))
-        hand = [drawn(data, backend.recorded(rows)) for _ in range(count)]
+        hand = [drawn(data, rows) for _ in range(count)]
         found[:] = hand if draw.length else hand[-1:]
         raise Stop
 

@@ -49,6 +49,24 @@ def fitted(choice: Choice, value: Any) -> Any:
     return min(max(value, low), high)
 
 
+def shifted(choice: Choice, step: float) -> Any:
+    """A large integer must not go through a float on the way."""
+    if type(choice.value) is int:
+        step = round(step) if math.isfinite(step) else 0
+    return fitted(choice, choice.value + step)
+
+
+def steps_of(place: int, choice: Choice, gap: float) -> Iterator[Edit]:
+    """Moved by a gap, both ways. That closes it where the slope is 1, and elsewhere measures it."""
+    step = max(abs(gap), type(choice.value) is int)
+    return _permitted(place, choice, (shifted(choice, way * step) for way in (1, -1)))
+
+
+def field_edits(place: int, choice: Choice, other: Choice) -> Iterator[Edit]:
+    """Set to another choice of the same row, or moved by it."""
+    return constant_edits(place, choice, other.value) if is_numeric(other) else iter(())
+
+
 def plain_edits(place: int, choice: Choice, random: Random) -> Iterator[Edit]:
     """Redrawn, zeroed, negated, moved a hair, or moved to a bound."""
     yield from (Edit(place, blank) for blank in Blank)
@@ -84,7 +102,9 @@ def operand_edits(place: int, choice: Choice, left: Any, right: Any) -> Iterator
     for own, other in ((left, right), (right, left)):
         other = other.item() if isinstance(other, np.generic) else other
         if type(own) is str:
-            yield from _permitted(place, choice, [other])
+            # Text may also have been picked from a list, by its place there.
+            low, high = choice.bounds() if choice.is_narrow else (0, -1)
+            yield from _permitted(place, choice, [other, *range(int(low), int(high) + 1)])
         elif is_numeric(choice) and isinstance(other, int | float) and choice.value == own:
             values = (fitted(choice, other + step) for step in (0, 1, -1))
             yield from _permitted(place, choice, values)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import random
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Sequence
+from random import Random
 from typing import Any
-
-import numpy as np
 
 from combiner_check.errors import LeftOut, Unsupported
 from combiner_check.execute.interpreter import DataSet
@@ -16,20 +15,23 @@ from combiner_check.laws import LAWS, Law
 from combiner_check.laws.case import Case, permits
 from combiner_check.laws.law import NotApplicable
 from combiner_check.plan import shapes
-from combiner_check.plan.shapes import Arrangement, in_turn, merged
+from combiner_check.plan.shapes import Arrangement, merged
 from combiner_check.plan.steps import Feature, Step
-from combiner_check.plan.tree import compute, merge, ship
+from combiner_check.plan.tree import compute, ship
 from combiner_check.search.bench import Bench
 from combiner_check.search.jobs import Job
 from combiner_check.search.ledger import Ledger
 
 # Hypothesis cuts a case of up to this many batches. A longer one is first cut into even pieces.
 MOST_UNITS = 16
+# These show most of what a combiner's code does, and none of them gives it an empty shard, whose
+# zeros would make every comparison with a default look as if it had been met.
+QUICK_LAWS = ("sharding", "associativity", "order", "serialization", "restore", "reference")
 
 
 class Examiner:
     def __init__(self, bench: Bench, ledger: Ledger) -> None:
-        self._bench, self._ledger = bench, ledger
+        self._bench, self._ledger, self._random = bench, ledger, Random(bench.seed)
         if "reference" in ledger.tallies and not bench.options.has_oracle:
             ledger.tallies["reference"].unable = NotApplicable(
                 "no reference, examples or valid given"
@@ -41,7 +43,12 @@ class Examiner:
         most = min(len(rows) // self._bench.contract.min_batch, MOST_UNITS)
         return job.shards or shapes.pieces(rows, most)
 
-    def examine(self, job: Job, arrangement: Arrangement) -> list[str]:
+    def examine(
+        self,
+        job: Job,
+        arrangement: Arrangement,
+        before_law: Callable[[str], None] = lambda name: None,
+    ) -> list[str]:
         """Run the open laws that take this job, and name them."""
         case, ran = self._case(job, arrangement), []
         for name in self._ledger.tallies:
@@ -53,6 +60,7 @@ class Examiner:
             account = "scale" if job.at_scale and not self._keeps_its_name(name) else name
             if account in self._ledger.open:
                 case.allowed = self._ledger.open[name] & self._ledger.open[account]
+                before_law(name)
                 self._run(law, case, account)
                 ran.append(name)
         return ran
@@ -61,10 +69,7 @@ class Examiner:
         return name == "reference" and name in self._bench.options.laws
 
     def _case(self, job: Job, arrangement: Arrangement) -> Case:
-        units, chance = self.units(job), random.Random(arrangement.tape)
-        # A combiner that draws from the global generators then repeats with the seed.
-        random.seed(arrangement.tape)
-        np.random.seed(arrangement.tape)
+        units, chance = self.units(job), Random(arrangement.tape)
 
         def rows_of(places: Sequence[int]) -> Sequence[int]:
             return range(units[places[0]][0], units[places[-1]][-1] + 1) if job.data.rows else ()
@@ -88,7 +93,7 @@ class Examiner:
         try:
             for trial in law.trials(case):
                 if subject.ways and trial.relation.baseline(trial.plan).step is not Step.SECOND:
-                    routes = random.Random(case.below(2**32))
+                    routes = Random(case.below(2**32))
                     trial = trial._replace(plan=subject.routed(trial.plan, routes))
                 if self.enter(trial, law, account):
                     return
@@ -137,22 +142,16 @@ class Examiner:
 
     def _ordinary_rows_for(self, data: DataSet) -> DataSet | None:
         ordinary, count = self._bench.ordinary, len(data.rows)
-        rows = self._bench.pool.repeated(random.sample(ordinary, min(count, len(ordinary))), count)
+        rows = self._bench.pool.repeated(
+            self._random.sample(ordinary, min(count, len(ordinary))), count
+        )
         return data.with_rows(rows) if len(rows) == count else None
 
-    def probe(self, rows: Sequence[Any]) -> None:
-        """Take rows through the usual steps without judging them, to see what the code does."""
+    def rehearse(self, rows: Sequence[Any]) -> None:
+        """Take symbolic rows through the usual steps, so that a solver sees the code's branches."""
         data, bench = self._bench.data(rows), self._bench
-        units = self.units(Job(data))
-        allowed = frozenset().union(*self._ledger.open.values())
-        parts = list(map(compute, units))
-        plans = [compute(data.positions), merged(units)]
-        plans.append(shapes.leaning_right(parts) if len(parts) > 2 else in_turn(units))
-        if "serialization" in self._ledger.open:
-            plans += [ship(plans[0]), merge(*map(ship, parts))]
-        for plan in plans:
-            if permits(plan, allowed, bench.contract):
-                try:
+        shards = self.units(Job(data))
+        for plan in (compute(data.positions), merged(shards), ship(merged(shards))):
+            if permits(plan, bench.capabilities.allowed, bench.contract):
+                with contextlib.suppress(LeftOut, Unsupported):
                     data.outcome(plan)
-                except (LeftOut, Unsupported):
-                    continue

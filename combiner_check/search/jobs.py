@@ -115,13 +115,14 @@ def close(bench: Bench, random: Random) -> Iterator[Job]:
         sets += [pool.repeated([random.choice(rows)], equal) for _ in range(bench.share(5))]
     # Most float32 code cancels on close rows, so there it takes a source that has only those.
     if kinds and max(kinds).eps <= DOUBLE.eps:
-        for _ in range(2):
+        # The second time all other fields are equal, so that the close rows share a key.
+        for base in (sets[0], pool.repeated(sets[0][:1], size)):
             if pool.is_real:
                 ranked = sorted(rows, key=by_some_fields(random))
                 starts = (len(ranked) // 3, len(ranked) // 2)
                 sets += [ranked[start : start + size] for start in starts]
             else:
-                sets += _drawn_together(bench, sets[0], random)
+                sets += _drawn_together(bench, base, random)
     yield from (Job(bench.data(rows), Takes.CLOSE_ROWS) for rows in sets)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from combiner_check.execute import cost
 from combiner_check.execute.interpreter import Raised, Run
 from combiner_check.plan.tree import compute
+from combiner_check.search import patchwork
 from combiner_check.search.bench import Bench
 from combiner_check.search.jobs import Job
 from combiner_check.search.pool import by_some_fields
@@ -21,11 +22,9 @@ LADDER = tuple(2**power + 1 for power in range(4, 13))
 _WIDTHS = (9, 17, 33, 65, 300)
 # A count that fills a byte is often an escape code on the wire.
 _BYTE_LIMITS = (127, 255)
-_MIDDLE_SIZES = (24, 32, 48, 64, 100, 200)
-_MIDDLE_CASES = 10
-# A sketch shows a fault only in the odd case, and only when it is full.
-_SKETCH_SIZES, _SKETCH_CASES = (48, 100, 200, 400, 590), 36
-_MOST_FREQUENT = 20
+# How many patchworks: always, more for each limit in the code, and for a sketch, whose faults show
+# only in the odd case.
+_PATCHWORKS, _PATCHWORKS_A_LIMIT, _PATCHWORKS_OF_A_SKETCH = 8, 4, 110
 # The limits in the combiner's code are tried from the smallest, on this many rows in all.
 _SMALLEST_LIMIT, _ROWS_FOR_LIMITS = 8, 32_000
 # A training loop: 5,000 batches of 8.
@@ -36,9 +35,11 @@ _SIZE_LAWS = ("sharding", "serialization", "reference")
 
 
 class LargeCases:
-    def __init__(self, bench: Bench, random: Random) -> None:
+    def __init__(self, bench: Bench, random: Random, limits: Iterable[int]) -> None:
+        """`limits` are the numbers in the combiner's code that may be sizes."""
         self._bench, self._pool, self._random = bench, bench.pool, random
         self._most = bench.reach.rows
+        self._limits = sorted({n for n in limits if 1 < n < self._most})
         # With `valid` or `unique_by`, repeats will not do in place of distinct rows.
         options = bench.options
         self._needs_distinct = bool(options.valid or options.unique_by) or self._tells_rows_apart()
@@ -52,15 +53,17 @@ class LargeCases:
         stopped = f", as {why}" if why and self._largest < LADDER[-1] else ""
         return f"up to {self._largest:,} rows a shard{distinct}{stopped}"
 
-    def usual(self) -> Iterator[Job]:
+    def all(self) -> Iterator[Job]:
         unit = self._bench.contract.min_batch
         for width in _WIDTHS:
             if width <= max(self._bench.share(_WIDTHS[-1]), _WIDTHS[1]):
                 yield from self._wide(width, unit)
-        yield from self.middling()
+        yield from self.patchworks()
         rungs = [rung for rung in LADDER if rung + self._few(rung) <= self._most]
         for rung in rungs:
             yield from self._job(self._spread(rung), [rung // 2, rung - rung // 2], _SIZE_LAWS)
+        for rung in rungs[-2:-1]:
+            yield from self._two_large(rung // 2)
         # What breaks past a threshold also breaks at the top. The laws that stop lower get a rung.
         for rung in {*rungs[-1:], *rungs[3:4]}:
             yield from self._lopsided(rung)
@@ -69,51 +72,54 @@ class LargeCases:
             yield from self._job(rows[:count], [count - unit, unit], _SIZE_LAWS)
         if self._bench.harness.reference:
             yield from self._for_the_reference(rungs[-1:])
+        yield from self._around_the_limits()
 
-    def middling(self) -> Iterator[Job]:
-        """A few frequent rows among rare ones, at times in bursts, in uneven shards."""
-        random, rows = self._random, self._bench.ordinary
-        is_sketch = self._bench.options.valid is not None
-        for _ in range(self._bench.share(_SKETCH_CASES if is_sketch else _MIDDLE_CASES)):
-            count = min(random.choice(_SKETCH_SIZES if is_sketch else _MIDDLE_SIZES), self._most)
-            heavy = random.randint(1, random.choice((4, _MOST_FREQUENT)))
-            frequent = random.sample(rows, min(len(rows), heavy))
-            source = self._spread(count) if random.random() < 0.7 else self._pool.as_drawn
-            rare = random.sample(
-                source, min(len(source), int(count * random.choice((0.1, 0.4, 1))))
-            )
-            chosen = [*self._pool.repeated(frequent, count - len(rare)), *rare]
-            random.shuffle(chosen)
-            if random.random() < 0.5:
-                chosen.sort(key=by_some_fields(random), reverse=random.random() < 0.5)
-            weights = [
-                random.random() ** random.choice((1, 4)) for _ in range(random.randint(2, 6))
-            ]
-            sizes = [math.ceil(len(chosen) * weight / sum(weights)) for weight in weights]
-            yield from self._job(chosen, sizes)
+    def patchworks(self) -> Iterator[Job]:
+        random, bench = self._random, self._bench
+        limits = [limit for limit in self._limits if limit <= patchwork.MOST_ROWS // 2]
+        sizeable = [limit for limit in limits if limit >= _SMALLEST_LIMIT]
+        count = _PATCHWORKS + _PATCHWORKS_A_LIMIT * min(len(sizeable), 4)
+        for turn in range(bench.share(_PATCHWORKS_OF_A_SKETCH if bench.options.valid else count)):
+            # One missing value swamps a large case, so only a few have any.
+            source = self._spread if random.random() < 0.85 else self._as_they_come
+            rows, sizes = patchwork.drawn(source, limits, random)
+            yield from self._job(rows, sizes, () if turn < count else _SIZE_LAWS)
 
-    def around(self, limits: Iterable[int]) -> Iterator[Job]:
-        """Just under, at and just over each limit: in one shard, and across two."""
+    def _as_they_come(self, count: int) -> list[Any]:
+        return self._random.choices(self._pool.as_drawn, k=count)
+
+    def _around_the_limits(self) -> Iterator[Job]:
+        """Just under, at and just over each limit: in one shard, across two, and in shards."""
         left = self._bench.share(_ROWS_FOR_LIMITS)
-        for limit in sorted({n for n in limits if _SMALLEST_LIMIT <= n < self._most}):
+        for limit in (limit for limit in self._limits if limit >= _SMALLEST_LIMIT):
             if (left := left - limit) < 0:
                 return
-            few = self._few(limit)
+            few, is_small = self._few(limit), limit <= _WIDTHS[-1]
             rows, same = self._spread(limit + 2 * few), self._spread(1)
             for count in (limit - 1, limit, limit + 1):
                 halves = [count // 2, count - count // 2]
                 yield from self._job(rows[:count], halves, _SIZE_LAWS)
-                if count == limit or limit < LADDER[-3]:
+                if count == limit or is_small:
                     yield from self._job(self._pool.repeated(same, count), halves, _SIZE_LAWS)
-            yield from self._job(
-                rows[: limit + few], self._random.choice([[limit, few], [few, limit]])
-            )
-            if limit > LADDER[-1]:
-                yield from self._lopsided(limit + 1)
             # Two shards that overlap: together they pass the limit, and their union does not.
             part = 2 * limit // 3
             both = [*rows[:part], *rows[limit - 1 - part : limit - 1]]
             yield from self._job(both, [part, part], _SIZE_LAWS)
+            yield from self._job(rows[: limit + few], [limit, few])
+            yield from self._job([*rows[:few], *self._pool.repeated(same, limit + 2 * few)], [few])
+            if limit > LADDER[-1] or is_small:
+                yield from self._lopsided(limit + few)
+            if limit < LADDER[-1]:
+                yield from self._two_large(limit + few)
+            if limit <= _WIDTHS[-2]:
+                yield from self._job(self._sorted(self._spread(8 * limit + 16)), [8] * (limit + 2))
+
+    def _two_large(self, count: int) -> Iterator[Job]:
+        """Two shards of this size: one pair that shares rows, and one that is sorted apart."""
+        rows = self._spread(2 * count)
+        shared = [*rows[:count], *rows[count // 2 : count // 2 + count]]
+        yield from self._job(shared, [count, count], ("sharding", "isolation"))
+        yield from self._job(self._sorted(rows), [count, count], ("sharding",))
 
     def _wide(self, width: int, unit: int) -> Iterator[Job]:
         rows = self._sorted(self._spread(width * unit))
@@ -131,6 +137,9 @@ class LargeCases:
         ranked = self._sorted(rows)
         yield from self._job(ranked, [2 * few, count])
         yield from self._job(ranked, [count, few, few])
+        if count < LADDER[-1]:
+            several = [count, *[count // 4 + 1] * 4]
+            yield from self._job(self._spread(sum(several)), several, ("sharding",))
         # The small shard repeats some rows of the large one, and has some of its own.
         echo = [*rows[: few // 2 + 1] * 2, *rows[-few:]]
         yield from self._job([*rows[:count], *echo], [count, len(echo)], _SIZE_LAWS)

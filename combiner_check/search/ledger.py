@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 
 from combiner_check.adapters.capabilities import Capabilities
 from combiner_check.errors import Unsupported
+from combiner_check.execute.watchdog import NoReturn
 from combiner_check.judge.trial import Breach
 from combiner_check.laws import LAWS, Law
+from combiner_check.laws.law import NotApplicable
 from combiner_check.plan.steps import Feature
 from combiner_check.plan.tree import features
 
@@ -98,6 +100,12 @@ class Ledger:
             # That breach may be the echo of a law which has failed since, so look again.
             if tally.breach and not features(tally.breach.trial.plan) <= self.allowed(name):
                 tally.breach = None
+        if any(
+            tally.breach and isinstance(tally.breach.error, NoReturn)
+            for tally in self.tallies.values()
+        ):
+            for tally in self.tallies.values():  # each would wait out the limit on the same step
+                tally.unable = tally.unable or NotApplicable("the search ended at a step that hung")
         self.open = {
             name: self.allowed(name)
             for name, tally in self.tallies.items()

@@ -22,8 +22,10 @@ from combiner_check.plan.relations import BY_NAME
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Plan, Schedule
 from combiner_check.search import drawing
+from combiner_check.search.backend import recorded
 from combiner_check.search.bench import Bench
 from combiner_check.search.options import Options
+from combiner_check.search.pool import flattened
 from combiner_check.search.shrink import Recipe
 from combiner_check.values.text import brief, safe_repr
 
@@ -38,6 +40,8 @@ class Entry(NamedTuple):
     seed: int
     # A digest of the settings and options of the check that saved it.
     owner: str
+    # Whether each row was drawn apart from the others. Entries of 0.1.0 do not say, and were not.
+    apart: bool
     # The rest is there only if the failure could be shrunk to a few drawn rows.
     plan: Schedule | None = None
     relation: str = ""
@@ -56,7 +60,12 @@ class Saved:
         self._key = f"combiner_check {subject.name} {options.ordered} {contract}".encode()
         self._owner = _digest(subject, options) if database else ""
         stored = sorted(database.fetch(self._key)) if database else ()
-        self.entries = list(filter(None, map(_parsed, stored)))
+        # The digests of 0.1.0 cannot be made again, so such a seed goes to the first who asks.
+        self.entries = [
+            entry if entry.apart or entry.plan else entry._replace(owner=self._owner)
+            for entry in filter(None, map(_parsed, stored))
+        ]
+        self._still_failing: set[str] = set()
 
     def seed(self, otherwise: int) -> int:
         """The seed of a failure that no draws can rebuild, if there is one."""
@@ -69,18 +78,20 @@ class Saved:
         pool = bench.pool
         for entry in (entry for entry in self.entries if entry.plan):
             assert entry.plan
-            found = (drawing.replayed(pool.strategy, draw) for draw in entry.draws)
-            drawn = [pool.keep(*each) for hand in found for each in hand]
+            strategy = recorded(pool.strategy) if entry.apart else pool.strategy
+            found = flattened(drawing.replayed(strategy, draw) for draw in entry.draws)
+            drawn = [pool.keep(*each) for each in found] if entry.apart else found
             if len(drawn) > max(entry.slots):
                 rows = [drawn[slot] for slot in entry.slots]
                 if len(pool.unique(rows)) == len(rows):
                     yield entry, Trial(bench.data(rows), entry.plan, BY_NAME[entry.relation])
 
     def keep(self, law: str, seed: int, breach: Breach, recipe: Recipe | None) -> None:
-        if not self._database:
+        if not self._database or (law in self._still_failing and not recipe):
             return
         self.forget(law)
         entry: dict[str, Any] = {"version": VERSION, "owner": self._owner, "law": law, "seed": seed}
+        entry["apart"] = True
         if recipe and (relation := breach.trial.relation.name) in BY_NAME:
             draws = [[recipe.draw.length, base64.b64encode(recipe.draw.choices).decode()]]
             plan = recipe.plan.map_rows(int)
@@ -90,6 +101,7 @@ class Saved:
     def adopt(self, entry: Entry) -> None:
         """It fails here, so it is this check's to replace or forget, whoever saved it."""
         self.entries[self.entries.index(entry)] = entry._replace(owner=self._owner)
+        self._still_failing.add(entry.law)
 
     def forget(self, law: str) -> None:
         for entry in self.entries:
@@ -101,7 +113,9 @@ def _parsed(raw: bytes) -> Entry | None:
     """None for an entry that is damaged, or of another version. It is left where it is."""
     try:
         stored = json.loads(raw)
-        entry = Entry(raw, str(stored["law"]), int(stored["seed"]), stored["owner"])
+        entry = Entry(
+            raw, str(stored["law"]), int(stored["seed"]), stored["owner"], "apart" in stored
+        )
         if "draws" in stored:
             plan, slots = _plan(stored["plan"]), tuple(map(int, stored["slots"]))
             plan.map_rows(slots.__getitem__)  # every position must have a row

@@ -7,6 +7,7 @@ from the user, and Hypothesis draws only how they are sharded, ordered and merge
 from __future__ import annotations
 
 import math
+import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
@@ -14,8 +15,10 @@ from random import Random
 from typing import Any
 
 import hypothesis
+import numpy as np
 from hypothesis import strategies as st
 
+from combiner_check.execute.interpreter import DataSet
 from combiner_check.laws import LAWS
 from combiner_check.laws.law import Takes
 from combiner_check.plan import shapes
@@ -23,7 +26,7 @@ from combiner_check.plan.shapes import Arrangement
 from combiner_check.search import backend, drawing, jobs
 from combiner_check.search.bench import Bench
 from combiner_check.search.code import OwnCode
-from combiner_check.search.examiner import MOST_UNITS, Examiner
+from combiner_check.search.examiner import MOST_UNITS, QUICK_LAWS, Examiner
 from combiner_check.search.jobs import Job
 from combiner_check.search.large import LargeCases, all_of_data
 from combiner_check.search.ledger import Ledger
@@ -35,7 +38,9 @@ from combiner_check.strategies import arrangements, cases
 # At the usual `max_examples`: the cases that Hypothesis draws whole, and those from the pool.
 _DRAWN, _POOLED, _POOLED_REAL = 60, 24, 64
 # About how many jobs a usual search has, for a progress bar.
-_USUAL_JOBS = 280
+_USUAL_JOBS = 240
+_COMMONPLACE = 24
+_MOST_ROWS_TO_LISTEN = 8
 
 
 class Search:
@@ -52,7 +57,7 @@ class Search:
         self.examiner, self.sanity = Examiner(bench, ledger), Sanity(bench)
         self._code = OwnCode(bench.subjects.main)
         self.watch = Watch(self._code.functions)
-        self._steering = Steering(bench, self._code, self.watch, self._probe)
+        self._steering = Steering(bench, self._code, self.watch, self._try_quickly)
         self._start = time.monotonic()
         self._deadline = self._start + (bench.options.seconds or math.inf)
         self._large: LargeCases | None = None
@@ -73,7 +78,7 @@ class Search:
                     self._bench.options.seconds and not self._is_over() and not self._has_failed()
                 ):
                     self._small_cases()
-                    self._arrange(self._large.middling() if self._large else ())
+                    self._arrange(self._large.patchworks() if self._large else ())
         if self._large and "scale" in self._ledger.tallies:
             self._ledger.tallies["scale"].reached.insert(0, self._large.reached)
 
@@ -90,29 +95,33 @@ class Search:
         self._arrange(self._derived_jobs())
 
     def _derived_jobs(self) -> Iterator[Job]:
-        blind = ((rows, False) for rows in self._steering.blind_cases())
-        for rows, is_new in chain(blind, self._steering.steered_cases()):
-            rows = [row for row in rows for _ in range(self._bench.contract.min_batch)]
-            yield Job(self._bench.data(rows), thorough=is_new)
+        for rows, is_new in self._steering.cases():
+            yield Job(self._in_batches(rows), thorough=is_new)
+
+    def _in_batches(self, rows: Sequence[Any]) -> DataSet:
+        """Each row often enough to be a batch of its own."""
+        return self._bench.data(
+            [row for row in rows for _ in range(self._bench.contract.min_batch)]
+        )
 
     def _special_jobs(self) -> Iterator[Job]:
-        bench, random = self._bench, self._random
+        bench, chance = self._bench, self._random
         if "stability" in self._ledger.open:
-            yield from jobs.close(bench, random)
+            yield from jobs.close(bench, chance)
         if bench.pool.is_real:
             yield from all_of_data(bench)
         reference_goes_far = "scale" not in (*bench.options.skip, *bench.options.xfail)
         if "scale" in self._ledger.open or (
             reference_goes_far and "reference" in self._ledger.open
         ):
-            self._large = LargeCases(bench, random)
-            yield from self._large.usual()
             constants = (value for value in self._code.constants if type(value) is int)
-            yield from self._large.around([*constants, *self._steering.limits_not_passed()])
+            limits = [*constants, *self._steering.limits_not_passed()]
+            self._large = LargeCases(bench, chance, limits)
+            yield from self._large.all()
         if "scale" in self._ledger.open:
             yield from jobs.plain(bench)
         # Last, so that the other process has had the longest to start.
-        yield from jobs.last_few(bench, random)
+        yield from jobs.last_few(bench, chance)
 
     def _draw_cases(self, count: int) -> None:
         """Whole cases, from the backend in the user's settings."""
@@ -132,7 +141,7 @@ class Search:
                 raise drawing.Stop
             drawn, arrangement = drawing.drawn(data, strategy)
             if backend.is_symbolic():
-                drawing.outside_the_test(self._probe, [row for row, _ in drawn])
+                drawing.outside_the_test(self.examiner.rehearse, [row for row, _ in drawn])
                 drawn, arrangement = backend.realized(
                     ([(row, []) for row, _ in drawn], arrangement)
                 )
@@ -174,22 +183,34 @@ class Search:
         return job if kept is rows else job._replace(data=job.data.with_rows(kept), shards=None)
 
     def _examine(self, job: Job, arrangement: Arrangement, is_typical: bool) -> None:
-        is_small = job.shards is None and len(job.data.rows) <= MOST_UNITS
-        self.watch.listen(to_comparisons=is_small)
-        hypothesis.event("laws", ", ".join(self.examiner.examine(job, arrangement)))
+        # A combiner that draws from the global generators then repeats with the seed.
+        random.seed(arrangement.tape)
+        np.random.seed(arrangement.tape)
+        is_small = job.shards is None and len(job.data.rows) <= _MOST_ROWS_TO_LISTEN
+        ran = self.examiner.examine(
+            job, arrangement, lambda law: self.watch.listen(is_small and law in QUICK_LAWS)
+        )
+        hypothesis.event("laws", ", ".join(ran))
         if job.takes is Takes.EVERY_CASE and (not job.only or "sharding" in job.only):
             self.sanity.saw(job.data, is_typical)
-        if is_small:
-            self._steering.observe(job.data.rows)
+        if is_small and self._steering.observe(job.data.rows).is_new and self._is_past_the_start():
+            self._steering.found(job.data.rows)
         self._jobs_done += 1
         seconds = self._bench.options.seconds
         by_jobs = self._jobs_done / max(self._bench.share(_USUAL_JOBS), self._jobs_done + 1)
         self._progress((time.monotonic() - self._start) / seconds if seconds else by_jobs)
 
-    def _probe(self, rows: Sequence[Any]) -> None:
-        self.watch.listen(to_comparisons=True)
-        if not self._is_late():
-            self.examiner.probe(self._bench.pool.unique(rows))
+    def _is_past_the_start(self) -> bool:
+        """At first everything is new, and the cases that need no feedback cover that."""
+        return self._jobs_done > self._bench.share(_COMMONPLACE)
+
+    def _try_quickly(self, rows: Sequence[Any]) -> None:
+        job = self._fitted(Job(self._in_batches(rows), only=QUICK_LAWS))
+        if job and not self._is_over():
+            self.watch.listen(to_comparisons=True)
+            units = len(self.examiner.units(job))
+            self.examiner.examine(job, shapes.arrangement(units, shapes.below_from(self._random)))
+            self.sanity.saw(job.data, is_typical=False)
 
     def _is_late(self) -> bool:
         return time.monotonic() > self._deadline

@@ -3,40 +3,43 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from combiner_check.search import edits
-from combiner_check.search.backend import Choice, Script
 from combiner_check.search.bench import Bench
 from combiner_check.search.code import OwnCode
 from combiner_check.search.edits import Edit
-from combiner_check.search.pool import by_some_fields, flattened
-from combiner_check.search.watch import Near, Site, Watch
+from combiner_check.search.pool import flattened
+from combiner_check.search.siblings import MOST_CHOICES, Move, Rows, Siblings
+from combiner_check.search.watch import Near, Seen, Site, Watch
 
-Rows = Sequence[Any]
-
-# How many cases of each kind run every law, at the usual `max_examples`.
-_SIBLINGS, _CONSTANTS, _FAMILIES, _NEIGHBOURS = 28, 36, 16, 8
-_RUNS, _FOLLOW_UPS = 8, 10
-# How many derived cases may be tried for something new, and how many new things followed up.
-_MOST_PROBES, _MOST_FINDS = 1500, 24
-# Of a case's choices, this many are moved toward one comparison.
-_MOST_CHOICES = 12
-_MOST_ATTACKS, _MOST_SECANT_STEPS = 8, 3
+# At the usual `max_examples`: how many derived cases may be tried, how many that showed something
+# new are followed up, and with how many siblings each.
+_MOST_TRIES, _MOST_FINDS, _FOLLOW_UPS = 1200, 24, 12
+# One in this many of the cases that needed no feedback goes through every law.
+_ONE_IN_FULL = 8
+_MOST_ATTACKS, _MOST_SECANT_STEPS = 6, 3
 # A case this small leaves little room for other rows to hide what one row does.
 _TINY = 3
-_PATTERN_LENGTHS = range(3, 9)
 
 
-class _Move(NamedTuple):
-    """One edit to one row of a case."""
+@dataclass
+class _Target:
+    """A comparison, and the case that came nearest to making its operands equal."""
 
+    near: Near
     rows: Rows
-    row: int
-    edit: Edit
-    # The comparison that it aims at, the distance there before the edit, and the steps so far.
+    is_due: bool = True
+    attacks: int = 0
+
+
+class _Aim(NamedTuple):
+    """A move toward a comparison, with the distance there before it, and the steps so far."""
+
+    move: Move
     site: Site | None = None
     distance: float = math.inf
     steps: int = 0
@@ -44,231 +47,131 @@ class _Move(NamedTuple):
 
 class Steering:
     def __init__(
-        self, bench: Bench, code: OwnCode, watch: Watch, probe: Callable[[Rows], None]
+        self, bench: Bench, code: OwnCode, watch: Watch, try_quickly: Callable[[Rows], None]
     ) -> None:
-        """`probe` runs a few plans on some rows, only so that the watch can see them."""
-        self._bench, self._pool, self._code = bench, bench.pool, code
-        self._watch, self._probe = watch, probe
+        """`try_quickly` runs the few laws that show most of what the code does."""
+        self._bench, self._watch, self._try_quickly = bench, watch, try_quickly
         self._random = Random(bench.seed)
-        # For each comparison, the tiny case and the larger case that came nearest to equality.
-        self._nearest: dict[tuple[Site, bool], tuple[Near, Rows]] = {}
-        self._attacks: dict[tuple[Site, bool], int] = {}
-        self._to_attack: dict[tuple[Site, bool], None] = {}
+        self._siblings = Siblings(bench, code, self._random)
+        self._sample = self._siblings.sample
+        self._targets: dict[Site, _Target] = {}
+        # The comparisons that have been equal in a tiny case, or in one that was aimed at them.
+        self._met: set[Site] = set()
+        # The rows that showed something new, and have not been followed up.
         self._finds: list[Rows] = []
-        self._followed = 0
 
-    def observe(self, rows: Rows) -> tuple[bool, dict[Site, Near]]:
+    def observe(self, rows: Rows) -> Seen:
         """Learn from the plans that have just run on these rows."""
-        is_new, nearest = self._watch.take()
-        if all(self._pool.choices_of(row) for row in rows):
-            for site, near in nearest.items():
-                key = site, len(rows) <= _TINY
-                if key not in self._nearest or abs(near.distance) < abs(self._nearest[key][0][0]):
-                    self._nearest[key], self._to_attack[key] = (near, rows), None
-            if is_new:
-                self._finds.append(rows)
-        return is_new, nearest
+        seen = self._watch.take()
+        if len(rows) <= _TINY:
+            self._met |= seen.equal
+        if all(map(self._bench.pool.choices_of, rows)):
+            for site, near in seen.nearest.items():
+                target = self._targets.setdefault(site, _Target(near, rows))
+                # A tiny case is worth more than a near one, while edits to it still get nearer.
+                now = len(rows) > _TINY and not target.attacks, abs(near.distance)
+                best = len(target.rows) > _TINY and not target.attacks, abs(target.near.distance)
+                if now < best:
+                    target.near, target.rows, target.is_due = near, rows, True
+        return seen
+
+    def found(self, rows: Rows) -> None:
+        self._finds.append(rows)
 
     def limits_not_passed(self) -> list[int]:
         """The whole numbers that something was compared with, and always fell short of."""
-        found = []
-        for (site, _), (near, _) in self._nearest.items():
-            whole = all(hasattr(operand, "__index__") for operand in near[1:])
-            if whole and self._watch.is_open(site):
-                found.append(int(max(near[1:])))
-        return found
+        return [
+            int(max(target.near.left, target.near.right))
+            for site, target in self._targets.items()
+            if self._is_open(site) and all(hasattr(x, "__index__") for x in target.near[1:])
+        ]
 
-    def blind_cases(self) -> Iterator[Rows]:
-        """These need no feedback, so a compiled combiner gets them too."""
-        share, ordinary = self._bench.share, self._bench.ordinary
-        bases = [*self._sample(ordinary, 3), self._pool.simplest[0]]
-        yield from self._with_siblings(self._sample(self._plain_moves(bases), share(_SIBLINGS)))
-        moves = self._constant_moves(bases[:1])
-        yield from self._with_siblings(self._sample(moves, share(_CONSTANTS)))
-        yield from self._families(share(_FAMILIES))
-        yield from self._runs(share(_RUNS))
-        yield from self._neighbours(share(_NEIGHBOURS) * (4 if self._pool.is_real else 1))
-        yield from self._sample(list(self._spelled_out()), share(_CONSTANTS))
-
-    def steered_cases(self) -> Iterator[tuple[Rows, bool]]:
-        """Cases, and whether each showed something new, until nothing new has come."""
-        probes, finds = self._bench.share(_MOST_PROBES), self._bench.share(_MOST_FINDS)
-        moves: list[_Move] = []
-        while probes > 0 and (moves or self._to_attack or self._followed < len(self._finds)):
+    def cases(self) -> Iterator[tuple[Rows, bool]]:
+        """The cases that deserve every law, and whether each showed something new. Many more are
+        tried quickly, until nothing new has come."""
+        for rows in self._siblings.cases():
+            if self._try(rows).is_new:
+                self.found(rows)
+                yield rows, True
+            elif not self._random.randrange(_ONE_IN_FULL):
+                yield rows, False
+        tries, finds = self._bench.share(_MOST_TRIES), self._bench.share(_MOST_FINDS)
+        aims: list[_Aim] = []
+        while tries > 0 and (aims := [*aims, *self._aimed()]) + self._finds:
             # The latest finds are the rarest.
-            for rows in self._finds[self._followed :][::-1][: max(finds, 0)]:
-                finds -= 1
-                few = self._sample(rows, 2)
-                moves += [
-                    _Move(rows, place, move.edit)
-                    for place in range(len(rows) if len(rows) <= _TINY else 0)
-                    for move in self._sample(self._constant_moves([rows[place]]), _CONSTANTS)
-                ]
-                near = self._sample(self._plain_moves(few), self._bench.share(_FOLLOW_UPS) // 2)
-                for case in self._with_siblings(near, rows if len(rows) <= _TINY else ()):
-                    yield case, False
-            self._followed = len(self._finds)
-            moves = [*self._aimed_moves(), *moves][:probes]
-            probes -= len(moves) + 1
-            tried, moves = moves, []
-            for move, rows in zip(tried, self._applied(tried), strict=True):
-                self._probe(rows)
-                is_new, nearest = self.observe(rows)
-                if is_new:
+            followed, self._finds = self._finds[::-1][:finds], []
+            finds -= len(followed)
+            yield from self._follow_up(followed)
+            tried, aims, tries = aims[:tries], [], tries - len(aims)
+            for aim, rows in zip(
+                tried, self._siblings.applied([x.move for x in tried]), strict=True
+            ):
+                was_met, seen = aim.site in self._met, self._try(rows)
+                if aim.site in seen.equal:
+                    self._met.add(aim.site)
+                if seen.is_new or (aim.site in seen.equal and not was_met):
+                    self.found([rows[aim.move.row]] if len(rows) > _TINY else rows)
                     yield rows, True
-                    for company in self._in_company(rows):
-                        yield company, False
-                elif move.site in nearest:
-                    moves += self._secant(move, rows, nearest[move.site].distance)
+                elif aim.site in seen.nearest:
+                    aims += self._secant(aim, rows, seen.nearest[aim.site].distance)
 
-    def _aimed_moves(self) -> Iterator[_Move]:
-        """For each comparison with an outcome still unseen: edits that may close its gap."""
-        keys, self._to_attack = self._to_attack, {}
-        for key in keys:
-            (near, rows), site = self._nearest[key], key[0]
-            self._attacks[key] = self._attacks.get(key, 0) + 1
-            if not self._watch.is_open(site) or self._attacks[key] > _MOST_ATTACKS:
+    def _try(self, rows: Rows) -> Seen:
+        self._try_quickly(rows)
+        return self.observe(rows)
+
+    def _follow_up(self, finds: list[Rows]) -> Iterator[tuple[Rows, bool]]:
+        """What a case does may show only if it comes twice, in what comes before or after it, or
+        beside a row that does the same."""
+        siblings, count = self._siblings, self._bench.share(_FOLLOW_UPS)
+        cases: list[Rows] = []
+        moves: list[Move] = []
+        for rows in finds:
+            before, after = ([self._random.choice(self._bench.ordinary)] for _ in range(2))
+            if len(rows) <= _TINY:
+                cases += [[*before, *rows], [*rows, *after], [*rows, *rows], rows[::-1]]
+            cases += [[row] for row in rows[:_TINY]]
+            few = self._sample(rows, _TINY)
+            moves += self._sample(flattened(map(siblings.plain_moves, few)), count)
+            moves += self._sample(flattened(map(siblings.constant_moves, few)), count)
+        for rows in (*cases, *siblings.pairs(moves, len(moves))):
+            if self._try(rows).is_new:
+                self.found(rows)
+                yield rows, True
+
+    def _is_open(self, site: Site) -> bool:
+        """Less, equal and greater are three outcomes. Whether one of them is yet to be seen."""
+        return site not in self._met or self._watch.is_one_sided(site)
+
+    def _aimed(self) -> Iterator[_Aim]:
+        """For each comparison that is open, and has come nearer: edits that may close its gap."""
+        for site, target in self._targets.items():
+            if not (target.is_due and self._is_open(site) and target.attacks < _MOST_ATTACKS):
                 continue
-            choices = [(i, *each) for i, row in enumerate(rows) for each in self._choices(row)]
+            target.is_due, target.attacks = False, target.attacks + 1
+            near, rows = target.near, target.rows
+            choices = [(i, *x) for i, row in enumerate(rows) for x in self._siblings.choices(row)]
             direct = [
-                _Move(rows, i, edit)
+                _Aim(Move(rows, i, edit), site)
                 for i, place, choice in choices
                 for edit in edits.operand_edits(place, choice, near.left, near.right)
             ]
-            yield from self._sample(direct, _MOST_CHOICES)
-            numeric = [each for each in choices if edits.is_numeric(each[2])]
-            for i, place, choice in self._sample(numeric, _MOST_CHOICES * (near[0] != math.inf)):
-                # The gap itself is the right step where the slope is 1, and measures it elsewhere.
-                step = max(abs(near.distance), type(choice.value) is int)
-                step = round(step) if type(choice.value) is int else step
-                for value in {edits.fitted(choice, choice.value + x) for x in (step, -step)}:
-                    if value != choice.value:
-                        yield _Move(rows, i, Edit(place, value), site, near.distance)
+            yield from self._sample(direct, 2 * MOST_CHOICES)
+            numeric = [x for x in choices if edits.is_numeric(x[2]) and near.distance != math.inf]
+            for i, place, choice in self._sample(numeric, MOST_CHOICES):
+                for edit in edits.steps_of(place, choice, near.distance):
+                    yield _Aim(Move(rows, i, edit), site, near.distance)
 
-    def _secant(self, move: _Move, rows: Rows, distance: float) -> list[_Move]:
+    def _secant(self, aim: _Aim, rows: Rows, distance: float) -> list[_Aim]:
         """Go on along the measured slope, to where the operands would meet."""
-        assert move.site
-        before, after = (dict(self._choices(each[move.row])) for each in (move.rows, rows))
-        place = move.edit.place
-        if distance == move.distance or move.steps == _MOST_SECANT_STEPS or place not in after:
+        (old, row, (place, _)), site = aim.move, aim.site
+        before, after = (dict(self._siblings.choices(each[row])) for each in (old, rows))
+        moved = aim.distance not in (distance, math.inf) and aim.steps < _MOST_SECANT_STEPS
+        if not (site and moved and self._is_open(site) and place in after):
             return []
-        if not (self._watch.is_open(move.site) and edits.is_numeric(after[place])):
+        choice = after[place]
+        if not edits.is_numeric(choice):
             return []
-        slope = (after[place].value - before[place].value) / (distance - move.distance)
-        step = round(distance * slope) if type(after[place].value) is int else distance * slope
-        edit = Edit(place, edits.fitted(after[place], after[place].value - step))
-        if edit.value == after[place].value:
-            return []
-        return [_Move(rows, move.row, edit, move.site, distance, move.steps + 1)]
-
-    def _plain_moves(self, rows: Rows) -> list[_Move]:
-        return [
-            _Move([row], 0, edit)
-            for row in rows
-            for place, choice in self._sample(self._choices(row), _MOST_CHOICES)
-            for edit in edits.plain_edits(place, choice, self._random)
-        ]
-
-    def _constant_moves(self, rows: Rows) -> list[_Move]:
-        return [
-            _Move([row], 0, edit)
-            for row in (() if self._pool.is_real else rows)
-            for place, choice in self._sample(self._choices(row), _MOST_CHOICES)
-            for constant in self._code.constants
-            for edit in edits.constant_edits(place, choice, constant)
-        ]
-
-    def _with_siblings(self, moves: list[_Move], others: Rows = ()) -> Iterator[Rows]:
-        """Each edited row beside the row that it came from, and at times with further rows."""
-        for move, (sibling,) in zip(moves, self._applied(moves), strict=True):
-            pair = self._sample([move.rows[0], sibling], 2)
-            rest = [row for row in others if row is not move.rows[0]]
-            extra = self._sample(self._bench.ordinary, self._random.choice((0, 0, 1)))
-            yield [*rest, *pair, *extra]
-
-    def _in_company(self, rows: Rows) -> Iterator[Rows]:
-        """What a case does may show only in what comes before or after it, or if it comes twice."""
-        before, after = ([self._random.choice(self._bench.ordinary)] for _ in range(2))
-        if len(rows) <= 2 * _TINY:
-            yield from ([*before, *rows], [*rows, *after], [*rows, *rows], rows[::-1])
-
-    def _families(self, count: int) -> Iterator[Rows]:
-        """Sequences of a few rows that are much alike, such as events on one key."""
-        bases = [self._random.choice(self._bench.ordinary) for _ in range(count)]
-        groups = []
-        for base in bases:
-            moves = self._plain_moves([base])
-            changed = self._sample(sorted({move.edit.place for move in moves}), 2)
-            fresh = [Edit(place, edits.Blank.FRESH) for place in changed]
-            choices = self._pool.choices_of(base) or []
-            groups.append([edits.edited(choices, *self._sample(fresh, n)) for n in (1, 2, 2, 2)])
-        for base, siblings in zip(bases, self._played(groups), strict=True):
-            family = self._sample([base, *siblings], self._random.choice((2, 2, 3, 5)))
-            length = self._random.randint(3, 8)
-            in_a_cycle = (family * length)[:length]
-            yield (
-                self._random.choices(family, k=length)
-                if self._random.random() < 0.75
-                else in_a_cycle
-            )
-
-    def _runs(self, count: int) -> Iterator[Rows]:
-        """Rows in which one number climbs or falls in even steps, as times and ids do."""
-        random, groups = self._random, []
-        steps = [1, 1, 1, -1, *(x for x in self._code.constants if type(x) in (int, float) and x)]
-        for base in (random.choice(self._bench.ordinary) for _ in range(count)):
-            choices = self._pool.choices_of(base) or []
-            for place, choice in self._sample(
-                [x for x in self._choices(base) if edits.is_numeric(x[1])], 1
-            ):
-                step = random.choice(random.choice((steps[:4], steps)))
-                values = (choice.value + n * step for n in range(random.randint(4, 9)))
-                groups.append(
-                    [edits.edited(choices, Edit(place, edits.fitted(choice, x))) for x in values]
-                )
-        yield from filter(None, self._played(groups))
-
-    def _played(self, groups: list[list[Script]]) -> list[list[Any]]:
-        made = iter(self._pool.play(flattened(groups)))
-        return [flattened(next(made) for _ in scripts) for scripts in groups]
-
-    def _neighbours(self, count: int) -> Iterator[Rows]:
-        """Pooled rows that tie in some fields, or nearly do. Real rows have no other siblings."""
-        orders = [
-            sorted(self._pool.rows, key=by_some_fields(self._random)) for _ in range(count // 8 + 1)
-        ]
-        for _ in range(count):
-            ranked, size = self._random.choice(orders), self._random.choice((2, 2, 3, 5))
-            start = self._random.randrange(max(len(ranked) - size, 0) + 1)
-            yield self._sample(ranked[start : start + size], size)
-
-    def _spelled_out(self) -> Iterator[Rows]:
-        """Pooled rows that hold the code's constants: one, or a whole pattern in its order."""
-        holding, random = self._pool.holding, self._random
-        for constant in self._code.constants if self._pool.is_real else ():
-            if rows := holding(constant):
-                yield [*self._sample(rows, 2), random.choice(self._bench.ordinary)]
-        for pattern in (*self._code.sequences, *self._code.constants):
-            is_pattern = (
-                isinstance(pattern, str | tuple | list) and len(pattern) in _PATTERN_LENGTHS
-            )
-            if is_pattern and all(map(holding, pattern)):
-                for _ in pattern:  # each time it is cut in another way
-                    yield [random.choice(holding(item)) for item in pattern]
-
-    def _applied(self, moves: Sequence[_Move]) -> list[Rows]:
-        """Each move's case, after the edit. If the strategy rejects that, the case as it was."""
-        scripts: list[Script] = [
-            edits.edited(self._pool.choices_of(move.rows[move.row]) or [], move.edit)
-            for move in moves
-        ]
-        return [
-            [*move.rows[: move.row], *new, *move.rows[move.row + 1 :]] if new else move.rows
-            for move, new in zip(moves, self._pool.play(scripts), strict=True)
-        ]
-
-    def _choices(self, row: Any) -> list[tuple[int, Choice]]:
-        return list(enumerate(self._pool.choices_of(row) or ()))
-
-    def _sample(self, items: Sequence[Any], count: int) -> list[Any]:
-        return self._random.sample(items, min(count, len(items)))
+        step = distance * (choice.value - before[place].value) / (distance - aim.distance)
+        value = edits.shifted(choice, -step)
+        move = Move(rows, row, Edit(place, value))
+        return [_Aim(move, site, distance, aim.steps + 1)] if value != choice.value else []

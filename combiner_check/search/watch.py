@@ -32,7 +32,6 @@ _NUMBERS = (int, float, Decimal, Fraction, np.integer, np.floating)
 _TIMES = (datetime, date, timedelta)
 # Of two tuples, this many items are looked at.
 _MOST_ITEMS = 6
-_ALL_OUTCOMES = {-1, 0, 1}
 
 Site = tuple[int, int]
 """A comparison in the code, and which item it is of the tuples that it compares."""
@@ -44,6 +43,15 @@ class Near(NamedTuple):
     distance: float
     left: Any
     right: Any
+
+
+class Seen(NamedTuple):
+    """What the code did on one case."""
+
+    # Whether it took a branch, or a comparison had an outcome, for the first time.
+    is_new: bool
+    equal: set[Site]
+    nearest: dict[Site, Near]
 
 
 class _Sink(dict[int, Any]):
@@ -63,8 +71,7 @@ class _Listening(_Sink):
     watch: Watch
 
     def __setitem__(self, site: int, operands: tuple[Any, Any]) -> None:
-        if site not in self.watch.settled:
-            self.watch.compared(site, *operands)
+        self.watch.compared(site, *operands)
 
 
 class Watch:
@@ -75,11 +82,10 @@ class Watch:
         self._lines: list[tuple[CodeType, int]] = []
         self._sites = 0
         self._copies = {function: self._watched(function.__code__) for function in functions}
-        self.outcomes: dict[Site, set[int]] = {}
-        # The comparisons that have nothing more to show.
-        self.settled: set[int] = set()
+        self._outcomes: set[tuple[Site, int]] = set()
+        self._equal: set[Site] = set()
         self._nearest: dict[Site, Near] = {}
-        self._outcome_count = self._news_before = 0
+        self._news = 0
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
@@ -96,15 +102,15 @@ class Watch:
         """Looking at each comparison is too slow for a large case."""
         self._comparisons.__class__ = _Listening if to_comparisons else _Sink
 
-    def take(self) -> tuple[bool, dict[Site, Near]]:
-        """Since the last call: whether anything new happened, and the nearest operands by site."""
-        news, nearest = len(self._branches) + self._outcome_count, self._nearest
-        is_new, self._news_before, self._nearest = news > self._news_before, news, {}
-        return is_new, nearest
+    def take(self) -> Seen:
+        """What has happened since the last call."""
+        news = len(self._branches) + len(self._outcomes)
+        seen = Seen(news > self._news, self._equal, self._nearest)
+        self._news, self._equal, self._nearest = news, set(), {}
+        return seen
 
-    def is_open(self, site: Site) -> bool:
-        """Less, equal and greater are three outcomes. Whether one of them is yet to be seen."""
-        return self.outcomes[site] != _ALL_OUTCOMES
+    def is_one_sided(self, site: Site) -> bool:
+        return not self._outcomes >= {(site, -1), (site, 1)}
 
     def unreached(self) -> list[tuple[str, int]]:
         """The lines that never ran, in the functions that did."""
@@ -115,23 +121,18 @@ class Watch:
         return sorted(missed - places)
 
     def compared(self, number: int, left: Any, right: Any) -> None:
-        pairs: Any = [(left, right)]
-        if type(left) is tuple and type(right) is tuple:
-            pairs = zip(left[:_MOST_ITEMS], right, strict=False)
+        both_tuples = type(left) is tuple and type(right) is tuple
+        pairs = zip(left[:_MOST_ITEMS], right, strict=False) if both_tuples else [(left, right)]
         for item, (a, b) in enumerate(pairs):
             near, site = _near(a, b), (number, item)
             if near is None:
                 return
-            outcomes = self.outcomes.setdefault(site, set())
-            if (outcome := (near.distance > 0) - (near.distance < 0)) not in outcomes:
-                outcomes.add(outcome)
-                self._outcome_count += 1
-                if outcomes == _ALL_OUTCOMES and type(left) is not tuple:
-                    self.settled.add(number)
-            if outcome:
+            self._outcomes.add((site, (near.distance > 0) - (near.distance < 0)))
+            if near.distance:
                 if abs(near.distance) <= abs(self._nearest.get(site, near).distance):
                     self._nearest[site] = near
                 return
+            self._equal.add(site)
 
     def _watched(self, code: CodeType) -> CodeType:
         try:
@@ -174,7 +175,9 @@ def _store(at: Instr, value: Sequence[tuple[str, Any]], sink: _Sink, key: int) -
 def _near(left: Any, right: Any) -> Near | None:
     """How far apart two operands are. Of an array, the nearest element counts."""
     try:
-        if isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS):
+        if type(left) is type(right) is int:
+            distance = float(left - right)
+        elif isinstance(left, _NUMBERS) and isinstance(right, _NUMBERS):
             exact = type(left) is type(right) and not isinstance(left, np.generic)
             distance = float(left - right) if exact else float(left) - float(right)
         elif type(left) is type(right) is str:

@@ -1,0 +1,141 @@
+"""Small cases of rows that are related to one another. They need no feedback, so a compiled
+combiner gets them too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+from combiner_check.search import edits
+from combiner_check.search.backend import Blank, Choice, Script
+from combiner_check.search.bench import Bench
+from combiner_check.search.code import OwnCode
+from combiner_check.search.edits import Edit
+from combiner_check.search.pool import by_some_fields, flattened
+
+Rows = Sequence[Any]
+
+# How many cases of each kind, at the usual `max_examples`.
+_PLAIN, _CONSTANTS, _FAMILIES, _RUNS, _NEIGHBOURS = 64, 90, 24, 12, 8
+# Real rows have no siblings but their neighbours, and only ordered rows form sequences.
+_MORE_WHERE_IT_MATTERS = 5
+# Of a row's choices, no more than this many are edited.
+MOST_CHOICES = 12
+_BASES = 3
+_PATTERN_LENGTHS = range(3, 9)
+
+
+class Move(NamedTuple):
+    """One edit to one row of a case."""
+
+    rows: Rows
+    row: int
+    edit: Edit
+
+
+class Siblings:
+    def __init__(self, bench: Bench, code: OwnCode, random: Random) -> None:
+        self._bench, self._pool, self._code, self._random = bench, bench.pool, code, random
+
+    def cases(self) -> Iterator[Rows]:
+        share, more = self._bench.share, _MORE_WHERE_IT_MATTERS
+        bases = [*self.sample(self._bench.ordinary, _BASES), self._pool.simplest[0]]
+        yield from self.pairs(flattened(map(self.plain_moves, bases)), share(_PLAIN))
+        yield from self.pairs(self.constant_moves(bases[0]), share(_CONSTANTS))
+        yield from self._families(share(_FAMILIES) * (more if self._bench.options.ordered else 1))
+        yield from self._runs(share(_RUNS))
+        yield from self._neighbours(share(_NEIGHBOURS) * (more if self._pool.is_real else 1))
+        yield from self.sample(list(self._spelled_out()), share(_CONSTANTS))
+
+    def plain_moves(self, row: Any) -> list[Move]:
+        choices = self.sample(self.choices(row), MOST_CHOICES)
+        found = [edits.plain_edits(*each, self._random) for each in choices]
+        # A range that starts where another ends is moved by that one's length.
+        found += [edits.field_edits(*a, b[1]) for a in choices[:4] for b in choices[:4] if a != b]
+        return [Move([row], 0, edit) for edit in flattened(found)]
+
+    def constant_moves(self, row: Any) -> list[Move]:
+        return [
+            Move([row], 0, edit)
+            for place, choice in self.sample(self.choices(row), MOST_CHOICES)
+            for constant in (() if self._pool.is_real else self._code.constants)
+            for edit in edits.constant_edits(place, choice, constant)
+        ]
+
+    def pairs(self, moves: list[Move], most: int) -> Iterator[Rows]:
+        """An edited row beside the row that it came from, in either order."""
+        moves = self.sample(moves, most)
+        for move, (sibling,) in zip(moves, self.applied(moves), strict=True):
+            pair = self.sample([move.rows[0], sibling], 2)
+            yield pair
+            if self._bench.options.ordered:
+                yield pair[::-1]
+
+    def _families(self, count: int) -> Iterator[Rows]:
+        """Sequences of rows that are much alike, such as events on one key."""
+        random, groups = self._random, []
+        for _ in range(count):
+            choices = self._pool.choices_of(random.choice(self._bench.ordinary)) or []
+            # A choice of few values is likely to be the kind of event, and a wide one its key.
+            varied = [i for i, x in enumerate(choices) if random.random() < (0.3, 0.8)[x.is_narrow]]
+            fresh = (Edit(place, Blank.FRESH) for place in varied or range(len(choices))[-1:])
+            groups.append([edits.edited(choices, *fresh)] * random.choice((2, 3, 5)))
+        for family in filter(None, self._played(groups)):
+            length, in_a_cycle = random.randint(3, 7), random.random() < 0.25
+            yield (family * length)[:length] if in_a_cycle else random.choices(family, k=length)
+
+    def _runs(self, count: int) -> Iterator[Rows]:
+        """Rows in which one number climbs or falls in even steps, as times and ids do."""
+        random, groups = self._random, []
+        constants = [x for x in self._code.constants if type(x) in (int, float) and 0 < x < 2**63]
+        for base in random.choices(self._bench.ordinary, k=count):
+            choices = self._pool.choices_of(base) or []
+            numeric = [each for each in self.choices(base) if edits.is_numeric(each[1])]
+            for place, choice in self.sample(numeric, 1):
+                step = random.choice((1, 1, -1, random.choice(constants or [1])))
+                values = (choice.value + n * step for n in range(random.randint(4, 8)))
+                moved = (Edit(place, edits.fitted(choice, value)) for value in values)
+                groups.append([edits.edited(choices, edit) for edit in moved])
+        return filter(None, self._played(groups))
+
+    def _neighbours(self, count: int) -> Iterator[Rows]:
+        """Pooled rows that tie in some fields, or nearly do."""
+        random = self._random
+        for turn in range(count):
+            if turn % _NEIGHBOURS == 0:
+                ranked = sorted(self._pool.rows, key=by_some_fields(random))
+            size = random.choice((2, 2, 3, 5))
+            start = random.randrange(max(len(ranked) - size, 0) + 1)
+            yield self.sample(ranked[start : start + size], size)
+
+    def _spelled_out(self) -> Iterator[Rows]:
+        """Pooled rows that hold the code's constants: one, or a whole pattern in its order."""
+        holding, random = self._pool.holding, self._random
+        for constant in self._code.constants if self._pool.is_real else ():
+            if rows := holding(constant):
+                yield [*self.sample(rows, 2), random.choice(self._bench.ordinary)]
+        for pattern in (*self._code.sequences, *self._code.constants):
+            fits = isinstance(pattern, str | tuple | list) and len(pattern) in _PATTERN_LENGTHS
+            if fits and all(map(holding, pattern)):
+                for _ in range(2 * len(pattern)):  # each time it is cut in another way
+                    yield [random.choice(holding(item)) for item in pattern]
+
+    def applied(self, moves: Sequence[Move]) -> list[Rows]:
+        """Each move's case, after the edit. If the strategy rejects that, the case as it was."""
+        choices = (self._pool.choices_of(move.rows[move.row]) or [] for move in moves)
+        scripts = [edits.edited(each, move.edit) for each, move in zip(choices, moves, strict=True)]
+        return [
+            [*move.rows[: move.row], *new, *move.rows[move.row + 1 :]] if new else move.rows
+            for move, new in zip(moves, self._pool.play(scripts), strict=True)
+        ]
+
+    def _played(self, groups: list[list[Script]]) -> list[list[Any]]:
+        made = iter(self._pool.play(flattened(groups)))
+        return [flattened(next(made) for _ in scripts) for scripts in groups]
+
+    def choices(self, row: Any) -> list[tuple[int, Choice]]:
+        return list(enumerate(self._pool.choices_of(row) or ()))
+
+    def sample(self, items: Sequence[Any], count: int) -> list[Any]:
+        return self._random.sample(items, min(count, len(items)))
