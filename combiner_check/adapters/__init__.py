@@ -10,7 +10,7 @@ from combiner_check.adapters.beam import from_beam
 from combiner_check.adapters.dask import DaskAggregation
 from combiner_check.adapters.datafusion import from_datafusion
 from combiner_check.adapters.functions import from_functions
-from combiner_check.adapters.keras import KerasMetric, TfKerasMetric
+from combiner_check.adapters.keras import from_keras_metric
 from combiner_check.adapters.keras_layer import from_keras_layer
 from combiner_check.adapters.native import Native, methods_of, takes
 from combiner_check.adapters.objects import from_object
@@ -29,6 +29,7 @@ __all__ = [
     "from_datafusion",
     "from_functions",
     "from_keras_layer",
+    "from_keras_metric",
     "from_object",
     "from_sql",
     "from_torchmetrics",
@@ -36,8 +37,8 @@ __all__ = [
 
 # Engines whose objects are their own accumulators, so that a check needs a factory of them.
 _STATEFUL: list[tuple[str, str, Callable[[Any], Subject]]] = [
-    ("keras", "Metric", KerasMetric),
-    ("tf_keras.metrics", "Metric", TfKerasMetric),
+    ("keras", "Metric", from_keras_metric),
+    ("tf_keras.metrics", "Metric", from_keras_metric),
     ("torchmetrics", "Metric", from_torchmetrics),
     ("torchmetrics", "MetricCollection", from_torchmetrics),
     ("torcheval.metrics", "Metric", Torcheval),

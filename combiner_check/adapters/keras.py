@@ -52,10 +52,6 @@ def from_keras_metric(
     return _InVariables(factory, route, eager)
 
 
-# The names under which `as_subject` finds it.
-KerasMetric = TfKerasMetric = from_keras_metric
-
-
 def aggregation(variable: Any) -> str:
     """Keras 3 has text for it, and tf-keras an enum."""
     return str(getattr(variable.aggregation, "name", variable.aggregation)).lower()

@@ -168,11 +168,10 @@ class Judge:
                 return None
         if limits.is_overflow(dispute) or limits.is_int64_wraparound(dispute):
             return Outcome.INCONCLUSIVE
-        evidence = Evidence(dispute, self.criteria)
-        if not (limits.is_drift(dispute) or evidence.shows_rounding()):
-            return None
         believed = dispute.against_known and not limits.has_extreme_row(dispute)
         if believed and known.overrules_rounding(dispute):
+            return None
+        if not (limits.is_drift(dispute) or Evidence(dispute, self.criteria).shows_rounding()):
             return None
         # An answer that is truly zero is all rounding, which is harmless beside the rows.
         rows = np.max(dispute.row_sizes, initial=0)

@@ -31,7 +31,7 @@ def is_large(split: Split, scale: Any) -> bool:
 
 
 def overrules_rounding(dispute: Dispute) -> bool:
-    """Whether the known answer stands, although the combiner's rounding explains the difference.
+    """Whether the known answer stands, even if the combiner's rounding explains the difference.
 
     Rounding that wipes out an answer is a fault, unless the rows do not determine that answer.
     """

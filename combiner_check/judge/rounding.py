@@ -18,7 +18,7 @@ import numpy as np
 
 from combiner_check.answers.criteria import Criteria
 from combiner_check.answers.difference import Gap
-from combiner_check.answers.floats import EXACT, TIME, float_type, magnitude, offset
+from combiner_check.answers.floats import EXACT, SINGLE, TIME, float_type, magnitude, offset
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.modes import Mode
@@ -37,6 +37,8 @@ _SHAKES = 6
 _NUDGES = 6
 # Rounding may cost an accumulator a third of its digits. Past that, a step has thrown them away.
 _DIGITS_KEPT = 2 / 3
+# Past this share of a number, drift has to be shown to be gradual.
+_MOST_DRIFT = 1e-3
 # Rounding inside a batch shows when the batch is cut into this many pieces.
 _PIECES = 16
 # A hard nudge, as a share of the row. Rounding is far smaller than what it does; a new hash is not.
@@ -57,7 +59,7 @@ class Evidence:
         if self._is_enough():
             return True
         experiments = (
-            self._coarse_types(),
+            self._narrow_types(),
             self._modes(),
             self._shaken_states(),
             self._out_of_reach(),
@@ -94,17 +96,17 @@ class Evidence:
             return everything and dispute.states_match
         return not dispute.compare(mended.answer, dispute.expected.answer)
 
-    def _coarse_types(self) -> Iterator[Movement]:
-        """An ulp of half precision, or a tick of a clock, can be a large part of the answer. So it
-        is allowed only once the accumulators have been seen not to contradict each other."""
-        dispute = self._dispute
-        coarse = {p: s for p, s in dispute.splits.items() if s.kind.is_coarse and not p.in_state}
-        if coarse and not dispute.states_contradict:
-            rows, regroups = dispute.row_count, dispute.trial.relation.regroups
-            yield {
-                place: ulps(split.kind, split.actual, split.expected, rows, regroups) / MULTIPLE
-                for place, split in coarse.items()
-            }
+    def _narrow_types(self) -> Iterator[Movement]:
+        """What a narrow type may lose with no experiment at all. That can be much, so it is
+        allowed only once the accumulators have been seen not to contradict each other."""
+        dispute, allowed = self._dispute, {}
+        rows, regroups = dispute.row_count, dispute.trial.relation.regroups
+        for place, split in () if dispute.states_contradict else dispute.splits.items():
+            if split.kind.is_coarse and not place.in_state:
+                allowed[place] = ulps(split.kind, split.actual, split.expected, rows, regroups)
+            elif split.kind is SINGLE and regroups:  # every row may round the same way
+                allowed[place] = min(rows * split.kind.eps / 2, _MOST_DRIFT) * split.size
+        yield {place: each / MULTIPLE for place, each in allowed.items()}
 
     def _modes(self) -> Iterator[Movement]:
         """Round up, down and toward zero, and then in a random way at each step."""

@@ -15,6 +15,7 @@ from combiner_check.plan.tree import EMPTY, Schedule, compute, features, merge, 
 
 # A chain is as deep as it is long, and Python limits the depth of calls.
 _LONGEST_CHAIN = 65
+_RUNS_OF_EMPTIES = (1, 1, 2, 5)
 
 
 @law(vouches_for=(Feature.MERGE, Feature.CHAIN), blocked_by=("uniqueness",), most_rows=ANY_SIZE)
@@ -72,7 +73,7 @@ def empty(case: Case) -> Iterator[Trial]:
         lambda: merge(whole, nothing),
         lambda: compute(case.rows, onto=nothing),
         lambda: compute((), onto=whole),
-        lambda: merge(*first, nothing, last),
+        lambda: merge(*first, *[nothing] * case.choice(_RUNS_OF_EMPTIES), last),
         lambda: merge(nothing, nothing, *first, last),
         lambda: case.mixed(shapes.with_empties(shards, 1 + case.below(3), case.below)),
     )

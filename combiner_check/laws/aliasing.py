@@ -33,6 +33,7 @@ from combiner_check.values.walk import identity
 
 # A merge may start to share only once a part is large, so this law goes up to the top of `scale`.
 _MOST_ROWS_TO_SPARE = 50_000
+_ROWS_AGAIN = 4
 
 
 def twin_trials(case: Case, mine: Schedule) -> Iterator[Trial]:
@@ -81,6 +82,9 @@ def isolation(case: Case) -> Iterator[Trial]:
             lambda: merge(seen, compute(last)) if last else seen,
             lambda: compute(last, onto=seen) if last else seen,
         )
+    if case.is_large and case.may_repeat:  # a read may drop what matters only when it comes again
+        again = [case.choice(case.rows) for _ in range(_ROWS_AGAIN * case.contract.min_batch)]
+        yield from case.every(WITHOUT_READS, compute(again, onto=read(compute(case.rows))))
     if case.contract.merge_consumes != "all":
         yield from case.one_of(ARGUMENT_SPARED, *[lambda: _merge_and_go_back(case)] * 4)
         if case.is_large:

@@ -36,6 +36,8 @@ class Case:
     below: shapes.Below
     # Whether these rows are of special interest, so that every kind of plan should run.
     thorough: bool
+    # Whether a plan may use a row twice, which `unique_by` rules out.
+    may_repeat: bool
     contract: Contract
     judge: Judge
     # The most rows that one accumulator may hold on to.

@@ -14,7 +14,7 @@ from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import compute, in_form, stream
 
 # From this many rows on they are also streamed, in up to about this many small batches.
-_FEWEST_TO_STREAM, _MOST_BATCHES = 1000, 5000
+_FEWEST_TO_STREAM, _MOST_BATCHES, _USUAL_BATCH = 1000, 5000, 8
 
 
 @law(blocked_by=("uniqueness",), borrows=("sharding", "serialization"), most_rows=ANY_SIZE)
@@ -23,7 +23,8 @@ def reference(case: Case) -> Iterator[Trial]:
     data, rows = case.data, case.rows
     plans = [compute(rows)]
     if len(rows) >= _FEWEST_TO_STREAM:
-        plans.append(stream(rows, max(case.contract.min_batch, len(rows) // _MOST_BATCHES)))
+        size = max(case.contract.min_batch, len(rows) // _MOST_BATCHES)
+        plans.append(stream(rows, size if data.known is not NOTHING else max(size, _USUAL_BATCH)))
     if data.known is not NOTHING:
         yield from (trial._replace(shrinks=False) for trial in case.every(EXAMPLE, *plans))
     if data.harness.reference:

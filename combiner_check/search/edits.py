@@ -17,6 +17,9 @@ from combiner_check.search.backend import Blank, Choice, Script
 _DECIMAL_SCALES = (1, 100, 1000)
 _SECONDS_IN = (1, 60, 3600, 86400)
 _HAIR = 1e-3
+# Separators, quotes, line ends, and letters that change under case folding or normalization.
+_AWKWARD = ",;:|=\t\n\r\0 \"'\\\x85\u2028ßİé\u0301😀"
+_LONG_TEXT = 300
 
 
 class Edit(NamedTuple):
@@ -75,13 +78,28 @@ def plain_edits(place: int, choice: Choice, random: Random) -> Iterator[Edit]:
     if type(value) is bool:
         values = [not value]
     elif type(value) is str:
-        values = [value.swapcase(), value + " ", value[:-1]]
+        values = [value.swapcase(), value + " ", value[:-1], *_awkward_texts(choice)]
     elif is_numeric(choice):
         way = random.choice((1, -1))
         values = [-value, value + way, *choice.bounds()]
         if type(value) is float:
             values += [value + way * _HAIR, math.nextafter(value, way * math.inf), math.nan]
     yield from _permitted(place, choice, values)
+
+
+def _awkward_texts(choice: Choice) -> Iterator[str]:
+    most = min(choice.limits["max_size"], _LONG_TEXT)
+    yield ((choice.value or "0") * most)[:most]
+    letters = "".join(letter for letter in _AWKWARD if ord(letter) in choice.limits["intervals"])
+    for start in range(0, len(letters), most or 1):
+        yield letters[start : start + most].ljust(choice.limits["min_size"], letters[0])
+
+
+def corner(choices: Sequence[Choice], random: Random) -> Script:
+    """Most numbers at the same end of their ranges, as on the last day of a year."""
+    end = random.randrange(2)
+    ends = (choice.bounds()[end] if is_numeric(choice) else Blank.FRESH for choice in choices)
+    return Script([each if random.random() < 0.7 else Blank.FRESH for each in ends])
 
 
 def constant_edits(place: int, choice: Choice, constant: Any) -> Iterator[Edit]:
@@ -105,6 +123,9 @@ def operand_edits(place: int, choice: Choice, left: Any, right: Any) -> Iterator
             # Text may also have been picked from a list, by its place there.
             low, high = choice.bounds() if choice.is_narrow else (0, -1)
             yield from _permitted(place, choice, [other, *range(int(low), int(high) + 1)])
+        elif type(choice.value) is str and type(other) is int and len(choice.value) == own:
+            text = (choice.value or "0") * (other + 1) if other < _LONG_TEXT else ""
+            yield from _permitted(place, choice, [text[: other + step] for step in (0, 1, -1)])
         elif is_numeric(choice) and isinstance(other, int | float) and choice.value == own:
             values = (fitted(choice, other + step) for step in (0, 1, -1))
             yield from _permitted(place, choice, values)

@@ -81,8 +81,17 @@ class Examiner:
         tree = arrangement.tree.rewrite(lambda n: compute(rows_of(n.rows)) if n.rows else n)
         bench, below = self._bench, shapes.below_from(chance)
         return Case(
-            *(job.data, units, shards, order, tree, below, job.thorough),
-            *(bench.contract, bench.judge, lambda: bench.reach.rows),
+            data=job.data,
+            units=units,
+            shards=shards,
+            order=order,
+            tree=tree,
+            below=below,
+            thorough=job.thorough,
+            may_repeat=bench.options.unique_by is None,
+            contract=bench.contract,
+            judge=bench.judge,
+            reach=lambda: bench.reach.rows,
         )
 
     def _run(self, law: Law, case: Case, account: str) -> None:

@@ -72,15 +72,15 @@ def pooled(bench: Bench, count: int, random: Random) -> Iterator[Job]:
         yield Job(bench.data(chosen))
 
 
-def last_few(bench: Bench, random: Random) -> Iterator[Job]:
+def last_few(bench: Bench, special: Sequence[Sequence[Any]], random: Random) -> Iterator[Job]:
     """A hash that depends on the process shows most surely as one row that counts as two."""
-    for job in pooled(bench, bench.share(_LAST_FEW), random):
-        rows = [*job.data.rows]
-        if random.random() < 0.3:
-            halves: list[Sequence[int]] = [range(len(rows)), range(len(rows), 2 * len(rows))]
-            yield Job(bench.data(rows * 2), Takes.A_FEW, shards=halves, thorough=True)
+    usual = [job.data.rows for job in pooled(bench, bench.share(_LAST_FEW), random)]
+    for place, rows in enumerate([*usual, *special]):
+        if place < len(usual) and random.random() < 0.8:
+            yield Job(bench.data(rows), Takes.A_FEW)
         else:
-            yield job._replace(takes=Takes.A_FEW)
+            halves: list[Sequence[int]] = [range(len(rows)), range(len(rows), 2 * len(rows))]
+            yield Job(bench.data([*rows, *rows]), Takes.A_FEW, shards=halves, thorough=True)
 
 
 def plain(bench: Bench) -> Iterator[Job]:

@@ -140,6 +140,9 @@ class LargeCases:
         if count < LADDER[-1]:
             several = [count, *[count // 4 + 1] * 4]
             yield from self._job(self._spread(sum(several)), several, ("sharding",))
+        if self._needs_distinct:  # the large shard holds little, and the small one much
+            narrow = [*self._pool.repeated(ranked[:2], count), *rows[: 4 * few]]
+            yield from self._job(narrow, [count], ("sharding",))
         # The small shard repeats some rows of the large one, and has some of its own.
         echo = [*rows[: few // 2 + 1] * 2, *rows[-few:]]
         yield from self._job([*rows[:count], *echo], [count, len(echo)], _SIZE_LAWS)

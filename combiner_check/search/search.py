@@ -95,6 +95,10 @@ class Search:
         self._arrange(self._derived_jobs())
 
     def _derived_jobs(self) -> Iterator[Job]:
+        # One rare value may be all that the wire loses, so every pooled row travels.
+        rows = self._bench.pool.rows
+        for start in range(0, min(len(rows), self._bench.share(len(rows))), 2):
+            self._try_quickly(rows[start : start + 2], ("serialization",))
         for rows, is_new in self._steering.cases():
             yield Job(self._in_batches(rows), thorough=is_new)
 
@@ -121,7 +125,10 @@ class Search:
         if "scale" in self._ledger.open:
             yield from jobs.plain(bench)
         # Last, so that the other process has had the longest to start.
-        yield from jobs.last_few(bench, chance)
+        rare = [row for rows in self._steering.rare_cases for row in rows]
+        special = [rare[-MOST_UNITS:]] * bool(rare)
+        special += [bench.ordinary[: bench.reach.rows // 2]] * ("scale" in self._ledger.open)
+        yield from jobs.last_few(bench, special, chance)
 
     def _draw_cases(self, count: int) -> None:
         """Whole cases, from the backend in the user's settings."""
@@ -183,6 +190,8 @@ class Search:
         return job if kept is rows else job._replace(data=job.data.with_rows(kept), shards=None)
 
     def _examine(self, job: Job, arrangement: Arrangement, is_typical: bool) -> None:
+        # Hypothesis draws many near copies of a case, and each should make other choices.
+        arrangement = arrangement._replace(tape=(arrangement.tape + self._jobs_done) % 2**32)
         # A combiner that draws from the global generators then repeats with the seed.
         random.seed(arrangement.tape)
         np.random.seed(arrangement.tape)
@@ -204,8 +213,8 @@ class Search:
         """At first everything is new, and the cases that need no feedback cover that."""
         return self._jobs_done > self._bench.share(_COMMONPLACE)
 
-    def _try_quickly(self, rows: Sequence[Any]) -> None:
-        job = self._fitted(Job(self._in_batches(rows), only=QUICK_LAWS))
+    def _try_quickly(self, rows: Sequence[Any], laws: tuple[str, ...] = QUICK_LAWS) -> None:
+        job = self._fitted(Job(self._in_batches(rows), only=laws))
         if job and not self._is_over():
             self.watch.listen(to_comparisons=True)
             units = len(self.examiner.units(job))

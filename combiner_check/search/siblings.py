@@ -17,7 +17,7 @@ from combiner_check.search.pool import by_some_fields, flattened
 Rows = Sequence[Any]
 
 # How many cases of each kind, at the usual `max_examples`.
-_PLAIN, _CONSTANTS, _FAMILIES, _RUNS, _NEIGHBOURS = 64, 90, 24, 12, 8
+_PLAIN, _CONSTANTS, _FAMILIES, _RUNS, _CORNERS, _NEIGHBOURS = 64, 90, 24, 12, 24, 8
 # Real rows have no siblings but their neighbours, and only ordered rows form sequences.
 _MORE_WHERE_IT_MATTERS = 5
 # Of a row's choices, no more than this many are edited.
@@ -41,9 +41,11 @@ class Siblings:
     def cases(self) -> Iterator[Rows]:
         share, more = self._bench.share, _MORE_WHERE_IT_MATTERS
         bases = [*self.sample(self._bench.ordinary, _BASES), self._pool.simplest[0]]
-        yield from self.pairs(flattened(map(self.plain_moves, bases)), share(_PLAIN))
+        yield from self.pairs(self.plain_moves(bases[0]), share(_PLAIN) // 2)
+        yield from self.pairs(flattened(map(self.plain_moves, bases[1:])), share(_PLAIN) // 2)
         yield from self.pairs(self.constant_moves(bases[0]), share(_CONSTANTS))
         yield from self._families(share(_FAMILIES) * (more if self._bench.options.ordered else 1))
+        yield from self._corners(bases[0], share(_CORNERS))
         yield from self._runs(share(_RUNS))
         yield from self._neighbours(share(_NEIGHBOURS) * (more if self._pool.is_real else 1))
         yield from self.sample(list(self._spelled_out()), share(_CONSTANTS))
@@ -84,6 +86,11 @@ class Siblings:
         for family in filter(None, self._played(groups)):
             length, in_a_cycle = random.randint(3, 7), random.random() < 0.25
             yield (family * length)[:length] if in_a_cycle else random.choices(family, k=length)
+
+    def _corners(self, row: Any, count: int) -> Iterator[Rows]:
+        choices = self._pool.choices_of(row) or []
+        scripts = [edits.corner(choices, self._random) for _ in range(count * (len(choices) > 1))]
+        return filter(None, self._pool.play(scripts))
 
     def _runs(self, count: int) -> Iterator[Rows]:
         """Rows in which one number climbs or falls in even steps, as times and ids do."""

@@ -59,6 +59,7 @@ class Steering:
         self._met: set[Site] = set()
         # The rows that showed something new, and have not been followed up.
         self._finds: list[Rows] = []
+        self.rare_cases: list[Rows] = []
 
     def observe(self, rows: Rows) -> Seen:
         """Learn from the plans that have just run on these rows."""
@@ -77,6 +78,7 @@ class Steering:
 
     def found(self, rows: Rows) -> None:
         self._finds.append(rows)
+        self.rare_cases.append(rows)
 
     def limits_not_passed(self) -> list[int]:
         """The whole numbers that something was compared with, and always fell short of."""
