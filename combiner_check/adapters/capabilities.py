@@ -42,6 +42,7 @@ MERGING = BATCHING.plus(
     Feature.SHIP,
     Feature.READ,
     Feature.DOUBLE,
+    Feature.FORK,
     Feature.AWAY,
     Feature.HOLD,
 )

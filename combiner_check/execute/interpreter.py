@@ -104,6 +104,8 @@ class Run:
         unused = data.harness.unused_subject
         self.subject = unused() if unused else data.harness.subject
         self.held = self.lent = NOTHING
+        # The payload of each fork, by its label.
+        self.saved: dict[int, Any] = {}
 
     def outcome(self, plan: Schedule) -> Any:
         return self.attempt(self.answer, plan)
@@ -151,7 +153,7 @@ class Run:
         inputs = [self.accumulator(child) for child in plan.inputs]
         if step is Step.STREAM:
             return self.streamed(plan, inputs)
-        if step is not Step.COMPUTE and step is not Step.LEND:
+        if step not in (Step.COMPUTE, Step.LEND, Step.RETRACT):
             return self.step(plan, inputs, None)
         if self.subject.skips_empty and not plan.rows:
             return inputs[0] if inputs else self.subject.start()
@@ -178,6 +180,16 @@ class Run:
                 return subject.reset(inputs[0])
             case Step.DOUBLE:
                 return self.doubled(inputs[0], way)
+            case Step.RETRACT:
+                return subject.retract(inputs[0], batch)
+            case Step.FORK | Step.COPY:
+                if inputs:
+                    self.saved[way] = subject.serialize(inputs[0], 0)
+                return subject.deserialize(self.copied(self.saved[way]), 0)
+            case Step.MERGE_REVERSED:
+                return subject.merge(inputs[::-1], 0)
+            case Step.MERGE_ITSELF:
+                return subject.merge(inputs * 2, 0)
             case Step.HOLD:
                 self.held = inputs[0]
                 return self.held

@@ -11,12 +11,18 @@ from combiner_check.errors import LeftOut, UsageError
 from combiner_check.execute.interpreter import DataSet, Raised, Run
 from combiner_check.execute.watchdog import watchdog
 from combiner_check.judge.modes import Mode, rounding
+from combiner_check.plan.shapes import pieces
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import Schedule
+from combiner_check.plan.tree import Schedule, retract
 from combiner_check.values.walk import Path, leaves, map_leaves
 
 # The steps that do arithmetic. A round trip is not among them: it has no right to round.
-_ARITHMETIC = (Step.COMPUTE, Step.FORM, Step.MERGE, Step.RESTORE, Step.DOUBLE)
+_ARITHMETIC = (
+    *(Step.COMPUTE, Step.FORM, Step.RETRACT, Step.RESTORE),
+    *(Step.MERGE, Step.MERGE_REVERSED, Step.MERGE_ITSELF, Step.DOUBLE),
+)
+# A shaken retraction goes a row at a time, or in this many pieces if it has more rows than that.
+_MOST_PIECES = 16
 # A loop may never end when rounding goes one way, and that is no fault, so wait less for it.
 _PATIENCE = 0.1
 
@@ -100,8 +106,26 @@ class Shaken(Rerun):
         super().__init__(data)
         self._is_shaken, self._shake = is_shaken, shake
 
+    def reading(self, plan: Schedule) -> Reading:
+        """Huge rows that cancel within a batch leave rounding of their size, but no number of that
+        size to shake. Taking them back one by one brings it out, if batches may be that small."""
+        if plan.has(Step.RETRACT):
+            piecemeal = super().reading(plan.rewrite(_in_pieces))
+            if not isinstance(piecemeal.answer, Raised):
+                return piecemeal
+        return super().reading(plan)
+
     def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
         accumulator = super().step(plan, inputs, batch)
         stores = plan.step in _ARITHMETIC or plan.step is Step.SHIP
         shaken = stores and self._is_shaken(plan)
         return self.changed(accumulator, self._shake) if shaken else accumulator
+
+
+def _in_pieces(node: Schedule) -> Schedule:
+    if node.step is not Step.RETRACT:
+        return node
+    plan = node.inputs[0]
+    for piece in pieces(node.rows, _MOST_PIECES):
+        plan = retract(piece, plan)
+    return plan

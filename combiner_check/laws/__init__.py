@@ -1,6 +1,15 @@
 """The laws, most basic first. This one list feeds `check`, the test base and the command line."""
 
-from combiner_check.laws import algebra, aliasing, oracles, scale, stability, travel
+from combiner_check.laws import (
+    algebra,
+    aliasing,
+    idempotence,
+    oracles,
+    retraction,
+    scale,
+    stability,
+    travel,
+)
 from combiner_check.laws.law import Law
 
 __all__ = ["LAWS", "Law"]
@@ -20,6 +29,8 @@ LAWS: dict[str, Law] = {
         oracles.reference,
         oracles.input_forms,
         aliasing.reset,
+        retraction.retraction,
+        idempotence.idempotence,
         travel.process,
         scale.scale,
         stability.stability,

@@ -131,6 +131,27 @@ def doubled(times: Callable[[int], int], plan: Schedule) -> Schedule:
     )
 
 
+def _merged_once(plan: Schedule) -> Schedule:
+    """The plan with no merge of a state that is already part of an earlier argument."""
+
+    def once(node: Schedule) -> Schedule:
+        if node.step is Step.MERGE_ITSELF:
+            return node.inputs[0]
+        if node.step not in (Step.MERGE, Step.MERGE_REVERSED):
+            return node
+        saved = {each.way for each in node.nodes() if each.step is Step.FORK}
+        new = tuple(x for x in node.inputs if not (x.step is Step.COPY and x.way in saved))
+        return new[0] if len(new) == 1 else node._replace(inputs=new)
+
+    return plan.rewrite(once)
+
+
+def _merged_forwards(plan: Schedule) -> Schedule:
+    return plan.rewrite(
+        lambda node: merge(*node.inputs) if node.step is Step.MERGE_REVERSED else node
+    )
+
+
 def _answer_of(step: Step, plan: Schedule) -> Schedule:
     return Plan(step, (), sorted(plan.all_rows()))
 
@@ -166,6 +187,20 @@ WITHOUT_READS = _same_arithmetic(
 )
 AT_HOME = _same_arithmetic("at_home", _at_home, "work done in another process changed the answer")
 WITHOUT_RESETS = Relation("without_resets", _without_resets, "a reset left something behind")
+NEVER_ADDED = Relation(
+    "never_added",
+    _unsharded,
+    "retracting rows did not give the answer of the rest",
+    regroups=True,
+)
+# These two never look at the unsharded run, from which a replicated type may rightly differ.
+MERGED_ONCE = Relation("merged_once", _merged_once, "merging a state again changed the answer")
+OTHER_REPLICA = Relation(
+    "other_replica",
+    _merged_forwards,
+    "two replicas that merged the same states disagree",
+    regroups=True,
+)
 
 ARGUMENT_SPARED = _held("held_alone", complaint="merge changed an argument that it must spare")
 TWIN_SPARED = _held("twin_spared", complaint="updating one accumulator changed another")

@@ -22,6 +22,11 @@ class Step(StrEnum):
     BACK = "back"
     LEND = "lend"
     FORM = "form"
+    RETRACT = "retract"
+    FORK = "fork"
+    COPY = "copy"
+    MERGE_REVERSED = "merge_reversed"
+    MERGE_ITSELF = "merge_itself"
     # These four occur only in a baseline, and give an answer with no accumulator.
     BATCH = "batch"
     REFERENCE = "reference"
@@ -47,6 +52,7 @@ class Feature(StrEnum):
     RESET = "a reset"
     RETRACT = "taking rows back"
     DOUBLE = "merging with a copy"
+    FORK = "copying an accumulator"
     AWAY = "work in another process"
     HOLD = "keeping an accumulator during other work"
 
@@ -74,6 +80,14 @@ STEPS = {
     Step.BACK: StepFacts("go back to the kept accumulator, after"),
     Step.LEND: StepFacts("the batch, after compute({rows})"),
     Step.FORM: StepFacts("compute({rows}) as forms[{way}]"),
+    Step.RETRACT: StepFacts("retract({rows}) from", (Feature.RETRACT,)),
+    Step.FORK: StepFacts("save as state {way}, and go on with a copy", (Feature.FORK,)),
+    Step.COPY: StepFacts("another copy of state {way}", (Feature.FORK,)),
+    Step.MERGE_REVERSED: StepFacts("merge, from the last to the first", (Feature.MERGE,)),
+    # The later argument is the first one too, so this is safe only if merge spares the first.
+    Step.MERGE_ITSELF: StepFacts(
+        "merge with itself, the very same object", (Feature.MERGE, Feature.MERGE_INTO_HELD)
+    ),
     Step.BATCH: StepFacts("the batch({rows})"),
     Step.REFERENCE: StepFacts("reference({rows})"),
     Step.EXAMPLE: StepFacts("your example({rows})"),

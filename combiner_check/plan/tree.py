@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Generic, NamedTuple, NewType, TypeAlias, TypeVar
 
 from combiner_check.plan.steps import STEPS, Feature, Step
 from combiner_check.values.text import brief
+from combiner_check.values.walk import identity
 
 Row = TypeVar("Row")
 Other = TypeVar("Other")
@@ -16,6 +18,7 @@ Route = NewType("Route", int)  # compute, merge, ship: which of the engine's way
 Form = NewType("Form", int)  # form: a place in the option `forms`
 Count = NewType("Count", int)  # double: how many times; stream: the rows in a batch
 IsLast = NewType("IsLast", int)  # restore: 1 if the plan ends there
+Label = NewType("Label", int)  # fork, copy: which saved state
 USUAL_ROUTE = Route(0)
 
 # A wider merge is drawn as its first few inputs and its last.
@@ -32,7 +35,7 @@ class Plan(NamedTuple, Generic[Row]):
     step: Step
     inputs: tuple[Plan[Row], ...] = ()
     rows: Sequence[Row] = ()
-    way: Route | Form | Count | IsLast = USUAL_ROUTE
+    way: Route | Form | Count | IsLast | Label = USUAL_ROUTE
 
     def __str__(self) -> str:
         return "\n".join(self.drawn({}))
@@ -52,6 +55,8 @@ class Plan(NamedTuple, Generic[Row]):
             return []
         if self.step is Step.BACK:
             return next(node for node in self.nodes() if node.step is Step.HOLD).all_rows()
+        if self.step is Step.RETRACT:
+            return _less(self.inputs[0].all_rows(), self.rows)
         return [*(row for child in self.inputs for row in child.all_rows()), *self.rows]
 
     def rewrite(self, change: Callable[[Plan[Row]], Plan[Row]]) -> Plan[Row]:
@@ -87,6 +92,17 @@ class Plan(NamedTuple, Generic[Row]):
 
 
 Schedule: TypeAlias = Plan[int]
+
+
+def _less(rows: Sequence[Row], retracted: Sequence[Row]) -> list[Row]:
+    """Each retracted row takes away one row like it, the oldest."""
+    owed, left = Counter(map(identity, retracted)), []
+    for row in rows:
+        if owed[key := identity(row)]:
+            owed[key] -= 1
+        else:
+            left.append(row)
+    return left
 
 
 def used_positions(plan: Schedule) -> list[int]:
@@ -163,9 +179,37 @@ def in_form(rows: Sequence[Row], form: int) -> Plan[Row]:
     return Plan(Step.FORM, (), rows, Form(form))
 
 
+def retract(rows: Sequence[Row], plan: Plan[Row]) -> Plan[Row]:
+    """Take back a batch of rows that the accumulator holds."""
+    return Plan(Step.RETRACT, (plan,), rows)
+
+
+def fork(plan: Plan[Row], label: int) -> Plan[Row]:
+    """Serialize an accumulator, keep the payload for `copy_of`, and go on with a copy."""
+    return Plan(Step.FORK, (plan,), way=Label(label))
+
+
+def copy_of(forked: Plan[Row]) -> Plan[Row]:
+    """One more copy from a `fork` that ran earlier. Its rows count only there.
+
+    A replay of the rows would not do: it gives them new tags, where the state has unique ones.
+    """
+    return Plan(Step.COPY, way=forked.way)
+
+
+def merge_reversed(*inputs: Plan[Row]) -> Plan[Row]:
+    """Make the inputs in the order given, and merge them in the opposite order."""
+    return Plan(Step.MERGE_REVERSED, inputs)
+
+
+def merge_itself(plan: Plan[Row]) -> Plan[Row]:
+    """Pass one object as both arguments of a merge."""
+    return Plan(Step.MERGE_ITSELF, (plan,))
+
+
 EMPTY: Schedule = compute(())
 
-_RECEIVED = frozenset({Feature.MERGE, Feature.SHIP, Feature.AWAY})
+_RECEIVED = frozenset({Feature.MERGE, Feature.SHIP, Feature.AWAY, Feature.FORK})
 
 
 def features(plan: Plan[Row]) -> set[Feature]:
@@ -179,14 +223,24 @@ def features(plan: Plan[Row]) -> set[Feature]:
     if plan.step is Step.COMPUTE:
         if not plan.rows:
             found.add(Feature.EMPTY)
-        if plan.inputs:
+        # Waiving `sharding` withdraws CHAIN. A replicated type must, yet its forks still go on.
+        if plan.inputs and plan.inputs[0].step not in (Step.FORK, Step.COPY):
             found.add(Feature.CHAIN)
         if below & _RECEIVED:
             found.add(Feature.COMPUTE_ONTO_RECEIVED)
-    elif plan.step is Step.MERGE:
+    elif plan.step is Step.RETRACT:
+        held = plan.inputs[0].all_rows()
+        if len(plan.rows) == len(held):
+            found.add(Feature.EMPTY)
+        if list(map(identity, plan.rows)) != list(map(identity, held[: len(plan.rows)])):
+            found.add(Feature.SHUFFLE)  # a sliding window takes back only its oldest rows
+        if below & _RECEIVED:
+            found.add(Feature.COMPUTE_ONTO_RECEIVED)
+    elif plan.step in (Step.MERGE, Step.MERGE_REVERSED, Step.MERGE_ITSELF):
         if Feature.MERGE in below:
             found.add(Feature.NEST)
-        if Feature.READ in below:
+        # Reading in passing and retracting are what a window does, and some windows never merge.
+        if Feature.READ in below or Feature.RETRACT in below:
             found.add(Feature.MERGE_AFTER_READ)
         if plan.inputs[0].step is Step.HOLD:
             found.add(Feature.MERGE_INTO_HELD)

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from combiner_check.plan.relations import doubled
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import USUAL_ROUTE, Plan, Schedule, compute
+from combiner_check.plan.tree import USUAL_ROUTE, Plan, Schedule, compute, used_positions
 
 T = TypeVar("T")
 
@@ -28,6 +28,8 @@ def _candidates(plan: Schedule, routed_steps: set[Step]) -> Iterator[Schedule]:
         return [node._replace(way=USUAL_ROUTE)] if node.way and node.step in routed_steps else []
 
     yield from _everywhere(plan, _fewer_nodes)
+    if plan.has(Step.RETRACT):
+        yield from _fewer_rows_throughout(plan)
     longest = max(len(node.rows) for node in plan.nodes())
     for at_ends in (True, False):
         for halvings in range(1, longest.bit_length()):
@@ -41,8 +43,15 @@ def _candidates(plan: Schedule, routed_steps: set[Step]) -> Iterator[Schedule]:
 
 def _makes_sense(plan: Schedule) -> bool:
     """Whether a cut-down plan can still run, and asks nothing that no law does."""
+    saved = set()
     for node in plan.nodes():
         match node:
+            case Plan(Step.FORK):
+                saved.add(node.way)
+            case Plan(Step.COPY) if node.way not in saved:
+                return False
+            case Plan(Step.RETRACT, (source,)) if not set(node.rows) <= set(source.all_rows()):
+                return False
             case Plan(Step.BACK) if not node.has(Step.HOLD):
                 return False
             case Plan(Step.COMPUTE, (Plan(Step.HOLD, (held,)),)) if held.step is not Step.LEND:
@@ -81,6 +90,22 @@ def _fewer_nodes(node: Schedule) -> Iterator[Schedule]:
 
 def _fewer_rows(node: Schedule, halvings: int, at_ends: bool) -> Iterator[Schedule]:
     return (node._replace(rows=kept) for kept in _shorter(node.rows, halvings, at_ends))
+
+
+def _fewer_rows_throughout(plan: Schedule) -> Iterator[Schedule]:
+    """A retracted row must leave two steps at once: the one that adds it, and the retraction."""
+
+    def keeping(kept: set[int], node: Schedule) -> Schedule:
+        rows = tuple(i for i in node.rows if i in kept)
+        return (
+            node.inputs[0] if node.rows and node.inputs and not rows else node._replace(rows=rows)
+        )
+
+    used = used_positions(plan)
+    for halvings in range(1, len(used).bit_length()):
+        for at_ends in (True, False):
+            for kept in _shorter(used, halvings, at_ends):
+                yield plan.rewrite(partial(keeping, set(kept)))
 
 
 def _shorter(items: Sequence[T], halvings: int, at_ends: bool) -> Iterator[Sequence[T]]:
