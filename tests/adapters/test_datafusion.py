@@ -25,6 +25,7 @@ FILTERED = "select f(x) filter (where x > 2) from t"
 ONE_PARTITION_EMPTY = "select f(x) from t where x > 2"
 RUNNING = "select f(x) over (order by x) from t"
 SLIDING = "select f(x) over (order by x rows 1 preceding) from t"
+SHRINKING = "select f(x) over (order by x rows between current row and 1 following) from t"
 
 
 class Sum(datafusion.Accumulator):
@@ -94,6 +95,11 @@ class Undeclared(Sum):
 class Sliding(Undeclared):
     def supports_retract_batch(self):
         return True
+
+
+class RetractAdds(Sliding):
+    def retract_batch(self, values):
+        self.update(values)
 
 
 def query(cls, sql):
@@ -176,6 +182,11 @@ def test_retract_follows_a_sliding_window():
     assert script.lines == ["a.retract_batch(values)"]
 
 
+def test_a_wrong_retraction_here_is_one_in_a_sliding_window():
+    assert_caught(RetractAdds, Sliding, "retraction")
+    assert query(RetractAdds, SLIDING) != query(Sliding, SLIDING) == [1.0, 3.0, 5.0]
+
+
 def test_a_retraction_that_is_not_declared_is_a_note():
     assert Feature.RETRACT not in from_datafusion(Undeclared).capabilities
     assert "retract_batch was not checked" in remarks_after(Undeclared)[1]
@@ -222,6 +233,23 @@ def test_plans_make_the_calls_that_queries_make():
         assert before != "state", "state() ends a partial accumulator"
         assert {before.split()[0], after.split()[0]} != {"update", "merge"}
         assert (before, after) != ("evaluate", "state")
+
+
+class SlidingSpy(Spy, Sliding):
+    def retract_batch(self, values):
+        self.saw("retract" if len(values) else "retract no rows")
+        super().retract_batch(values)
+
+
+def test_plans_retract_as_sliding_windows_do():
+    theirs = recorded(CALLS, lambda: [query(SlidingSpy, sql) for sql in (SLIDING, SHRINKING)])
+    ours = recorded(CALLS, lambda: assert_passes(SlidingSpy, ["retraction"]))
+    assert {("update", "retract"), ("evaluate", "retract"), ("retract", "evaluate")} <= theirs
+    assert theirs <= ours
+    for pair in ours:
+        assert "retract no rows" not in pair
+        if "retract" in pair:
+            assert not {"new", "state", "merge one", "merge several"} & set(pair), "only a window"
 
 
 def test_tuple_rows_are_the_arguments_of_update():
