@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
@@ -60,8 +60,8 @@ def merge_trees(shards: Sequence[Sequence[T]]) -> st.SearchStrategy[Plan[T]]:
 
 @st.composite
 def _plans(
-    draw: st.DrawFn, rows: Sequence[T], ordered: bool, empty: bool, steps: list[Step]
-) -> Plan[T]:
+    draw: st.DrawFn, rows: Sequence[Any], ordered: bool, empty: bool, steps: list[Step]
+) -> Plan[Any]:
     moved = rows if ordered else draw(orderings(rows))
     shards = list(map(tuple, draw(shardings(moved, empty=empty))))
     return draw(_arranged(lambda below: shapes.mixed_plan(shards, below, steps)))

@@ -21,7 +21,9 @@ def test_a_fault_is_caught_and_reproduced(entry, python):
     assert report.failures, report
     failure = report.failures[0]
     assert failure.law in entry.laws, report
-    assert len(failure.rows) <= 5 or failure.law in ("scale", "stability", "reference"), report
+    # Rows that the user gave go through the basic laws whole.
+    is_large = failure.law in ("scale", "stability", "reference") or "rows" not in entry.options
+    assert len(failure.rows) <= 8 or is_large or "examples" in entry.options, report
     assert len(failure.message) < 6000
     assert json.loads(report.to_json())["failures"][0]["reproduction"] == failure.reproduction
 

@@ -18,7 +18,9 @@ from combiner_check.errors import HOME, Unsupported
 # Classes that pickle cannot find by name go by token. Sending them back by value would work too,
 # but loading that replaces the methods of the user's own class with copies.
 _CLASSES: WeakValueDictionary[str, type] = WeakValueDictionary()
-_LOCKS = {type(make()): make for make in (threading.Lock, threading.RLock, threading.local)}
+_LOCKS: dict[type, Any] = {
+    type(make()): make for make in (threading.Lock, threading.RLock, threading.local)
+}
 
 
 def _token(value: object) -> str | None:

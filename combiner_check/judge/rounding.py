@@ -114,7 +114,7 @@ class Evidence:
         anything_moved = False
         for turn in range(_MODE_RERUNS):
             last_mode = modes[turn % len(modes)]
-            choices = [last_mode] if turn < len(modes) else [*modes, None]
+            choices: list[Mode | None] = [last_mode] if turn < len(modes) else [*modes, None]
             if turn == len(modes) and not anything_moved:
                 return
             mode_of = partial(self._mode_for, choices)

@@ -161,4 +161,4 @@ def reset(case: Case) -> Iterator[Trial]:
         again, other = compute(later[0], onto=anew), compute(later[-1])
         plans = [in_turn(later, onto=anew), anew, again, merge(anew, other), merge(other, anew)]
         plans += [merge(again, other), merge(other, again)] * (len(later) - 1)
-        yield from case.one_of(WITHOUT_RESETS, *(lambda plan=plan: plan for plan in plans))  # type: ignore[misc]
+        yield from case.one_of(WITHOUT_RESETS, *(lambda plan=plan: plan for plan in plans))

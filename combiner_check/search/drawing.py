@@ -90,7 +90,7 @@ def run(body: Body, seed: int | None, **settings: Any) -> None:
     test = _given_data()(laws_hold)
     if seed is not None:
         test = hypothesis.seed(seed)(test)
-    usual = {
+    usual: dict[str, Any] = {
         "max_examples": _UNLIMITED,
         "backend": "hypothesis",
         "database": None,

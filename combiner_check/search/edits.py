@@ -105,7 +105,7 @@ def corner(choices: Sequence[Choice], random: Random) -> Script:
 def constant_edits(place: int, choice: Choice, constant: Any) -> Iterator[Edit]:
     """Set to a constant of the code, or moved by it."""
     value = choice.value
-    if isinstance(constant, str | bytes):
+    if type(constant) in (str, bytes):
         longer = [constant + value, value + constant] if type(value) is type(constant) else []
         yield from _permitted(place, choice, [constant, *longer])
     elif is_numeric(choice):

@@ -167,7 +167,9 @@ def flattened(groups: Iterable[Iterable[Any]]) -> list[Any]:
 
 def _complexity(row: Any) -> float:
     """About how long a row takes to read."""
-    found = (leaf for _, leaf in leaves(row))
-    return sum(
-        x.size + np.count_nonzero(x) if isinstance(x, np.ndarray) else len(brief(x)) for x in found
-    )
+    return sum(map(_leaf_complexity, (leaf for _, leaf in leaves(row))))
+
+
+def _leaf_complexity(leaf: Any) -> int:
+    is_array = isinstance(leaf, np.ndarray)
+    return int(leaf.size + np.count_nonzero(leaf)) if is_array else len(brief(leaf))

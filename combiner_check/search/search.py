@@ -99,8 +99,8 @@ class Search:
         rows = self._bench.pool.rows
         for start in range(0, min(len(rows), self._bench.share(len(rows))), 2):
             self._try_quickly(rows[start : start + 2], ("serialization",))
-        for rows, is_new in self._steering.cases():
-            yield Job(self._in_batches(rows), thorough=is_new)
+        for derived, is_new in self._steering.cases():
+            yield Job(self._in_batches(derived), thorough=is_new)
 
     def _in_batches(self, rows: Sequence[Any]) -> DataSet:
         """Each row often enough to be a batch of its own."""

@@ -4,6 +4,7 @@ combiner gets them too."""
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 from random import Random
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ _PLAIN, _CONSTANTS, _FAMILIES, _RUNS, _CORNERS, _NEIGHBOURS = 64, 90, 24, 12, 24
 _MORE_WHERE_IT_MATTERS = 5
 # Of a row's choices, no more than this many are edited.
 MOST_CHOICES = 12
-_BASES = 3
+_BASES, _MOST_FIELDS = 3, 4
 _PATTERN_LENGTHS = range(3, 9)
 
 
@@ -52,9 +53,10 @@ class Siblings:
 
     def plain_moves(self, row: Any) -> list[Move]:
         choices = self.sample(self.choices(row), MOST_CHOICES)
-        found = [edits.plain_edits(*each, self._random) for each in choices]
+        found = [edits.plain_edits(place, choice, self._random) for place, choice in choices]
         # A range that starts where another ends is moved by that one's length.
-        found += [edits.field_edits(*a, b[1]) for a in choices[:4] for b in choices[:4] if a != b]
+        pairs = permutations(choices[:_MOST_FIELDS], 2)
+        found += [edits.field_edits(place, choice, other) for (place, choice), (_, other) in pairs]
         return [Move([row], 0, edit) for edit in flattened(found)]
 
     def constant_moves(self, row: Any) -> list[Move]:

@@ -41,7 +41,6 @@ SAME = [
     ({0.1 + 0.2, 5.0}, {5.0, 0.3}),
     (Point(1, 2), Flipped(2, 1)),
     (Point(1, 2), (1, 2)),
-    (1, 1 + 2**-52),
     (np.array([NAN, 0.1 + 0.2]), np.array([NAN, 0.3])),
     (np.array([0.1 + 0.2], complex), np.array([0.3], complex)),
     (0.1 + 0.2 + 0j, 0.3),
@@ -50,8 +49,6 @@ SAME = [
     (ArrayLike([1, 2]), (1, 2)),
     (Decimal(1) / 3 * 3, Decimal(1)),
     (Decimal("sNaN"), Decimal("NaN")),
-    (NOON, NOON + timedelta(microseconds=1)),
-    (datetime(9000, 1, 1), datetime(9000, 1, 1, microsecond=100)),  # a float's step, that far out
     (pd.Series({"a": 1, "b": 2}), pd.Series({"b": 2, "a": 1})),
     (pd.DataFrame({"t": [pd.NaT, NOON]}), pd.DataFrame({"t": [pd.NaT, NOON]})),
     (tf.Variable([1.0]), torch.tensor([1.0], requires_grad=True)),
@@ -60,6 +57,9 @@ SAME = [
     (tf.sparse.from_dense([[0, 2]]), torch.tensor([[0, 2]]).to_sparse()),
 ]
 DIFFERENT = [
+    (1, 1 + 2**-52, "got 1,"),
+    (NOON, NOON + timedelta(microseconds=1), "got datetime"),
+    (Decimal(1) / 3, Decimal(str(1 / 3)), "got Decimal"),
     (1.0, 1.0 + 1e-12, "got 1.0, expected 1.000000000001"),
     (1e-9, 2e-9, "got 1e-09"),
     (np.inf, 1e308, "got inf"),
@@ -164,24 +164,11 @@ def test_assert_same_names_the_path():
         compare.assert_same({"a": [1, 2]}, {"a": [1, 3]}, "why")
 
 
-def test_an_answer_may_be_an_ulp_off_in_its_own_type_even_with_no_other_rounding():
-    one = np.float32(1)
-    assert not compare.close().excess(np.nextafter(one, 2), one, "", compare.Rounding(0, 0, 0))
-
-
-def test_where_no_arithmetic_differs_exact_types_keep_their_digits():
-    loose, tight = (compare.Rounding(2**-52, 8, 0, same) for same in (False, True))
-    third = Decimal(1) / 3
-    for a, b in ((third, Decimal(str(float(third)))), (NOON, NOON + timedelta(microseconds=1))):
-        assert not compare.close().excess(a, b, "", loose)
-        assert compare.close().excess(a, b, "", tight)
-    far = datetime(9000, 1, 1)
-    for a, b in (
-        (third * 3, Decimal(1)),
-        (far, far + timedelta(microseconds=31)),
-        (1.0, 1 + 2**-52),
-    ):
-        assert not compare.close().excess(a, b, "", tight)
+def test_a_tolerance_applies_to_decimals_and_times_too():
+    assert compare.close(atol=2e-6)(NOON, NOON + timedelta(microseconds=1))
+    assert not compare.close(atol=2e-6)(NOON, NOON + timedelta(microseconds=3))
+    assert compare.close(rtol=1e-9)(Decimal(1) / 3, Decimal("0.333333333333"))
+    assert not compare.close(rtol=1e-19)(17 * 10**17 + 1, 1.7e18)
 
 
 def test_a_gap_lists_its_elements_by_path():

@@ -2,7 +2,6 @@ import itertools
 import os
 import random
 import signal
-import threading
 import time
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import pytest
 from hypothesis import strategies as st
 
 from combiner_check import audit, from_object, valid
-from combiner_check.execute import worker
+from combiner_check.execute import watchdog, worker
 from combiner_check.judge import sequential as odds
 from combiner_check.strategies import floats, integers, tokens
 from zoo import large
@@ -45,17 +44,17 @@ def test_a_worker_that_dies_fails_the_law_and_is_replaced():
 
 
 def test_a_worker_that_hangs_fails_the_law(monkeypatch):
-    monkeypatch.setattr(worker, "STEP_SECONDS", 2)
+    monkeypatch.setattr(watchdog, "STEP_SECONDS", 2)
     report = audit(mean_that_elsewhere(lambda: time.sleep(600)), **PROCESS)
     assert "no answer in 2 s" in report.failures[0].reason
 
 
-def test_a_subject_that_cannot_travel_skips_with_the_reason():
+def test_a_subject_that_cannot_travel_skips_with_a_note():
     combiner = Mean()
-    combiner.lock = threading.Lock()
-    verdict = audit(combiner, **PROCESS).verdicts["process"]
-    assert verdict.status == "skipped"
-    assert "lock" in verdict.reason
+    combiner.numbers = (n for n in range(3))
+    report = audit(combiner, **PROCESS)
+    assert report.verdicts["process"].status == "skipped"
+    assert "generator" in report.notes[0]
 
 
 def test_one_worker_serves_every_check():

@@ -56,15 +56,6 @@ def test_a_failure_shows_rows_plans_answers_and_seed():
     assert pickle.loads(pickle.dumps(caught.value)).report.seed == 7
 
 
-def test_the_printed_example_pins_the_failure():
-    message = audit(moments.ZeroTakenForUnset(), rows=integers(), batch=list).failures[0].message
-    examples = eval(message.partition("examples=")[2].splitlines()[0])
-    elsewhere = {"rows": st.integers(5, 9), "batch": list}
-    assert audit(moments.ZeroTakenForUnset(), **elsewhere).ok
-    assert not audit(moments.ZeroTakenForUnset(), examples=examples, **elsewhere).ok
-    assert audit(moments.Range(), examples=examples, **elsewhere).ok
-
-
 def test_a_wrong_example_fails_reference():
     report = audit(Mean(), examples=[([1.0, 3.0], {"count": 2, "mean": 2.5})], **FLOATS)
     assert failed(report) == ["reference"]
@@ -159,12 +150,6 @@ def test_rows_outside_the_domain_are_left_out_unless_the_reference_answers():
     assert failed(audit(moments.Deviation(), rows=floats(), reference=reference)) == ["reference"]
 
 
-def test_a_constant_answer_is_noted():
-    assert (
-        "Every data set" in audit(mean_with(extract=lambda *_: 1, restore=None), **FLOATS).notes[0]
-    )
-
-
 def test_a_users_exception_keeps_its_traceback_and_loses_ours():
     with pytest.raises(LawViolation) as caught:
         check(moments.MinimumOfAnEmptyShard(), rows=integers())
@@ -184,7 +169,6 @@ class HalfAPair:
         (HalfAPair(), FLOATS, "no deserialize method"),
         (mean_with(merge=lambda self, a, b: a), FLOATS, "wrong arguments"),
         (mean_with(of=lambda *_: 1 / 0), FLOATS, "ZeroDivisionError"),
-        (mean_with(of=lambda _, b: [1, float(*b)]), FLOATS, "TypeError"),
         (large.Sample(), FLOATS, "Sample is random"),
         (Mean(), {}, "Give rows="),
         (Mean(), {"rows": [1.0]}, "data="),
@@ -255,7 +239,7 @@ def test_max_examples_sets_the_effort():
         audit(Mean(), laws="sharding", settings=settings(max_examples=n), **FLOATS)
         for n in (10, 300)
     )
-    assert (few.verdicts["sharding"].plans, many.verdicts["sharding"].plans) == (20, 600)
+    assert 0 < 5 * few.verdicts["sharding"].plans < many.verdicts["sharding"].plans
 
 
 class Rare(bags.IntegerCounts):

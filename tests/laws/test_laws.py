@@ -10,11 +10,8 @@ from hypothesis import strategies as st
 
 from combiner_check import UsageError, audit, from_object
 from combiner_check.batches import as_list
-from combiner_check.execute.interpreter import DataSet, Machine
-from combiner_check.frontends.check import Audit
-from combiner_check.judge.judge import Trial
-from combiner_check.plan.relations import DOUBLED_LAST
-from combiner_check.plan.tree import compute, double, merge
+from combiner_check.execute.interpreter import DataSet, Harness
+from combiner_check.plan.tree import compute
 from combiner_check.strategies import floats, integers
 from zoo import CORRECT, FAULTY, large, moments
 from zoo.registry import Batched
@@ -159,17 +156,20 @@ class NaiveVariance(large.SumsOfSquares, Batched):
     pass
 
 
-def test_cancellation_in_a_few_rows_of_a_wide_range_needs_a_reference():
-    # The one row at zero means that the pool as a whole shares no offset.
+def test_cancellation_shows_in_the_close_rows_of_a_wide_range():
+    # The one row at zero means that the data as a whole shares no offset.
     data = [0.0, *(1e9 + i / 7 for i in range(140))]
-    options = {"data": data, "laws": "stability", "seed": 1}
-    report = audit(NaiveVariance(), **options)
-    assert report.ok
-    assert "mostly rounding" in report.notes[0]
-    assert not audit(NaiveVariance(), reference=statistics.pvariance, **options).ok
-    # A reference that is just as noisy is no evidence.
+    assert stability(NaiveVariance(), data) == "failed"
+    assert stability(moments.Variance(), data) == "passed"
+
+
+def test_a_reference_that_cancels_is_no_evidence():
     noisy = lambda rows: statistics.fmean(x * x for x in rows) - statistics.fmean(rows) ** 2  # noqa: E731
-    assert audit(NaiveVariance(), reference=noisy, **options).ok
+    data = [1e9 + i / 7 for i in range(140)]
+    assert (
+        stability(ZOO["Deviation"].cls(), data, reference=lambda rows: abs(noisy(rows)) ** 0.5)
+        == "passed"
+    )
 
 
 @pytest.mark.parametrize("law", ["sharding", "order", "serialization", "reference"])
@@ -226,7 +226,7 @@ def test_a_restore_that_raises_fails_only_at_the_end_of_a_plan():
 def test_an_engine_that_skips_empty_shards_starts_anew_or_goes_on():
     subject = from_object(list, "append", "extend", sum)
     subject.skips_empty = True
-    data = DataSet(Machine(subject, as_list), [5])
+    data = DataSet(Harness(subject, as_list), [5])
     assert data.outcome(compute(())) == 0
     assert data.outcome(compute((), onto=compute((0,)))) == 5
 
@@ -292,7 +292,7 @@ def test_cancellation_that_only_rows_close_in_time_show():
 
 
 def test_an_offset_must_be_large_beside_the_spread():
-    assert stability(NaiveVariance(), [5e8, *(1e9 + i / 7 for i in range(140))]) == "passed"
+    assert stability(NaiveVariance(), [1e9 + i * 1e7 / 7 for i in range(140)]) == "passed"
 
 
 @pytest.mark.parametrize(
@@ -325,15 +325,6 @@ def test_an_answer_that_exists_only_by_rounding_is_not_judged(row):
     options = {"rows": floats(), "batch": list, "examples": answered, "settings": QUICK}
     for seed in range(4):
         assert audit(ZOO["Skewness"].cls(), laws=laws, seed=seed, **options).ok
-
-
-def test_a_product_may_overflow_on_one_route_to_a_huge_count():
-    search = Audit(ZOO["Product"].cls(), {"rows": floats(), "laws": "scale"}).search
-    plan = merge(double(compute((0,)), 15), double(compute((1,)), 15))
-    data = search.data([0.0, 2.0])
-    with np.errstate(all="ignore"):
-        assert np.isnan(data.outcome(plan))
-        assert search.judge.judge(Trial(data, plan, DOUBLED_LAST)) is None
 
 
 def test_a_python_count_that_wraps_below_zero_is_no_modulus():

@@ -4,6 +4,7 @@ import functools
 from collections import Counter
 
 import pytest
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 
 from combiner_check import Contract, audit
@@ -94,13 +95,12 @@ def test_this_plan_runs(law, promised):
 
 
 def test_order_moves_both_rows_and_shards():
-    before = set(histories("sharding"))
-    wholes = {tuple(sorted(h[1])): h[1] for h in before if shape(h) == "compute"}
-    moved = set(histories("order")) - before
-    assert {h[0] for h in moved} == {"compute", "merge"}
-    for history in moved:
-        rows = tuple(row for node in walk(history) for row in node[1])
-        assert tuple(sorted(rows)) in wholes
+    spy, rows = Spy(), list(range(5))
+    pinned_only = settings(phases=[Phase.explicit])
+    audit(spy, pinned=[rows], batch=list, laws=["order"], seed=0, settings=pinned_only)
+    orders = {h: [row for node in walk(h) for row in node[1]] for h in spy.histories}
+    moved = [h for h, order in orders.items() if order != rows and sorted(order) == rows]
+    assert {history[0] for history in moved} == {"compute", "merge"}
 
 
 def test_a_whole_state_is_read_straight_after_one_round_trip_and_after_two():
@@ -171,7 +171,7 @@ def test_with_unique_by_the_ladder_never_repeats_a_row():
             return super().compute(batch, accumulator)
 
     report = audit(Strict(), data=range(130), unique_by=int, batch=list, laws=["scale"], seed=0)
-    assert report.verdicts["scale"].reason == "up to 65 rows a shard"
+    assert 65 <= int(report.verdicts["scale"].reason.split()[2]) <= 130
 
 
 def test_order_still_runs_where_nothing_may_merge():

@@ -189,7 +189,7 @@ class MeanPriceWithAnExample(MeanPrice):
     pass
 
 
-@fault(EXCUSED, "reference", "scale")
+@fault(EXCUSED, "reference", "sharding")
 class NanDespiteTheExample(MeanPriceWithAnExample, NanPast256Rows):
     pass
 

@@ -1,0 +1,286 @@
+"""Each excuse, on a trial that needs it, beside a fault that it could hide and does not."""
+
+import math
+from datetime import datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+
+from combiner_check import UsageError, audit, check, from_functions
+from combiner_check.frontends.audit import Audit, undisturbed
+from combiner_check.judge import modes
+from combiner_check.judge.trial import Breach, Outcome, Trial
+from combiner_check.plan.relations import DOUBLED_LAST, REFERENCE, UNSHARDED, WITHOUT_SHIPS
+from combiner_check.plan.shapes import merged, pieces
+from combiner_check.plan.tree import compute, double, merge, ship, stream
+from combiner_check.strategies import floats
+from zoo import CORRECT, FAULTY
+from zoo.registry import Batched, Fold
+
+ZOO = {str(entry): entry for entry in (*CORRECT, *FAULTY)}
+AGREES, UNDECIDED, DIFFERS = "AGREES", "INCONCLUSIVE", "DIFFERS"
+
+
+def ruling(combiner, given, plan=None, relation=UNSHARDED, **options):
+    """What the judge says of one trial. By default the first row is merged with the rest."""
+    options = {"rows": floats(), "batch": list, "seed": 0} | options
+    with undisturbed():
+        bench = Audit(combiner, options).bench
+        data = bench.data(given)
+        plan = plan or merged([[0], range(1, len(given))])
+        trial = Trial(data, plan, relation)
+        sides = data.outcome(plan), data.outcome(relation.baseline(plan))
+        assert bench.judge.criteria.gaps(*sides), "the sides are equal, so nothing is tested"
+        outcome = bench.judge.rule(trial)
+    assert outcome is not Outcome.LEFT_OUT
+    return DIFFERS if isinstance(outcome, Breach) else outcome.name
+
+
+def summing(kind=float, merge=None, extract=None, row=None):
+    def add(total, x):
+        return kind(total + kind(row(x) if row else x))
+
+    return from_functions(kind, add, merge or add, extract)
+
+
+@pytest.fixture(params=["with modes", "without modes"])
+def any_platform(request, monkeypatch):
+    if request.param == "without modes":
+        monkeypatch.setattr(modes, "_processor", lambda: (int, int, {}))
+
+
+def test_the_modes_are_found_and_put_back():
+    one, tiny = 1.0, 2.0**-60
+    with modes.rounding(modes.Mode.UP):
+        assert one + tiny > one and Decimal(1) / 3 * 3 > 1
+    with modes.rounding(modes.Mode.DOWN):
+        assert -one - tiny < -one
+    assert one + tiny == one == one - tiny
+
+
+def test_a_few_ulps_pass_unless_the_number_is_one_of_the_rows(any_platform):
+    assert ruling(summing(), [0.1, 0.2, 0.3]) == AGREES
+    assert ruling(summing(merge=lambda a, b: (a + b) * (1 + 1e-13)), [0.1, 0.2, 0.3]) == DIFFERS
+    highest = from_functions(lambda: -math.inf, max, min)
+    assert ruling(highest, [1.0, math.nextafter(1.0, 2)]) == DIFFERS
+
+
+def test_a_sum_that_cancels_is_rounding_but_a_dropped_shard_is_not(any_platform):
+    assert ruling(summing(), [1e6, -1e6, 0.1]) == AGREES
+    assert ruling(summing(), [1e16, -1e16, 1.0]) != DIFFERS
+    assert ruling(summing(merge=lambda a, b: b), [1e-3, -1e6, 1e6]) == DIFFERS
+
+
+def test_noise_that_only_a_merge_adds_is_a_fault(any_platform):
+    narrowing = summing(merge=lambda a, b: float(np.float32(a + b)))
+    assert ruling(narrowing, [480000.01, 0.02]) == DIFFERS
+    assert ruling(summing(np.float32), [480000.01, -480000.0, 0.02]) != DIFFERS
+
+
+def test_a_shard_may_round_like_a_float_but_not_to_cents():
+    class Cents(Batched):
+        def of(self, batch):
+            return np.round(sum(batch), 2)
+
+        def join(self, a, b):
+            return a + b
+
+    class Logs(Cents):
+        def of(self, batch):
+            return math.log(math.prod(1 + row for row in batch))
+
+    assert ruling(Cents(), [1000.004, 2000.004]) == DIFFERS
+    assert ruling(Logs(), [8.06e-07, 2.62e-07], rows=st.floats(-1e-6, 1e-6)) == AGREES
+
+
+def test_a_rounded_answer_may_flip_but_a_count_may_not(any_platform):
+    assert ruling(summing(extract=lambda total: total > 0.6), [0.1, 0.2, 0.3]) == UNDECIDED
+
+    class AtLeastHalf(Batched):
+        def of(self, batch):
+            return sum(row >= 0.5 for row in batch), sum(batch), batch
+
+        def join(self, a, b):
+            return sum(row > 0.5 for row in a[2] + b[2]), a[1] + b[1], a[2] + b[2]
+
+        def extract(self, acc):
+            return acc[0]
+
+    assert ruling(AtLeastHalf(), [0.5, 0.1, 0.2]) == DIFFERS
+
+
+def test_an_answer_kept_in_arrival_order_is_judged_by_the_modes():
+    class Rows(Batched):
+        def of(self, batch):
+            return batch
+
+        def join(self, a, b):
+            return b + a
+
+        def extract(self, rows):
+            return sum(rows) > 600_000.6
+
+    rows = [100_000.1, 200_000.2, 300_000.3]
+    assert ruling(Rows(), rows) == UNDECIDED
+    Rows.join = lambda self, a, b: [*b, *a, 1.0][1:]
+    assert ruling(Rows(), [*rows[:2], 400_000.0]) == DIFFERS
+
+
+def test_stored_floats_are_shaken_where_the_rows_cannot_be(any_platform):
+    stamps = [1_700_000_001, 1_700_000_002, 1_700_000_004, 1_700_000_008]
+    options = ZOO["VarianceOfWholeTimestamps"].options | {"batch": None}
+    assert ruling(ZOO["Variance"].cls(), stamps, **options) == AGREES
+    assert ruling(ZOO["AssumesEqualShards"].cls(), stamps, **options) == DIFFERS
+
+
+def test_half_precision_gets_its_ulps_only_if_the_accumulators_agree():
+    options = {"rows": floats(16)}
+    rows = list(np.float16([1.1, 2.3, 4.7, 0.9]))
+    assert ruling(summing(np.float16), rows, **options) == AGREES
+    exact = summing(Fraction, lambda a, b: a + b + Fraction(1, 100), np.float16, float)
+    assert ruling(exact, rows, **options) == DIFFERS
+
+
+def test_half_precision_may_stall_but_not_fall_off_a_cliff():
+    class Cliff(Batched):
+        def of(self, batch):
+            return np.float16(sum(map(float, batch)) / (1 + (len(batch) > 3000)))
+
+        def join(self, a, b):
+            return a + b
+
+    rows, options = [np.float16(1.1)] * 4000, {"rows": floats(16)}
+    halves = merged(pieces(range(4000), 2))
+    assert ruling(summing(np.float16), rows, halves, **options) == UNDECIDED
+    assert ruling(Cliff(), rows, halves, **options) == DIFFERS
+
+
+def test_a_time_may_be_a_tick_off_only_if_it_was_worked_out():
+    start, tick = datetime(2020, 6, 1), timedelta(microseconds=1)
+    options, rows = ZOO["MeanTime"].options, [start + n * tick for n in (0, 1, 4, 5)]
+    plan = merged([[0, 1], [2, 3]])
+    assert (
+        ruling(ZOO["MeanTime"].cls(), [start, *rows[2:], start + 9 * tick], plan, **options)
+        == AGREES
+    )
+    latest = from_functions(lambda: datetime.min, max, min)
+    assert ruling(latest, rows[:2], **options) == DIFFERS
+
+
+def test_a_round_trip_may_move_a_float_by_an_ulp_and_no_more():
+    class Wire(Fold):
+        zero = float
+        add = join = staticmethod(lambda a, b: a + b)
+        digits = 16
+
+        def serialize(self, acc):
+            return f"{acc:.{self.digits}g}"
+
+        deserialize = staticmethod(float)
+
+    plan = ship(compute([0, 1]))
+    assert ruling(Wire(), [0.1, 0.2], plan, WITHOUT_SHIPS) == AGREES
+    Wire.digits = 12
+    assert ruling(Wire(), [1e6 + 0.1, -1e6], plan, WITHOUT_SHIPS) == DIFFERS
+
+
+def test_overflow_needs_an_extreme_row_or_a_climb():
+    product = ZOO["Product"].cls()
+    assert ruling(summing(), [1e308, 1e308, -1e308]) == UNDECIDED
+    assert (
+        ruling(
+            product,
+            [10.0] * 320 + [0.1] * 20,
+            merged([range(30), range(30, 40), range(320, 340), range(40, 320)]),
+        )
+        == UNDECIDED
+    )
+    plan = merge(double(compute([0]), 15), double(compute([1]), 15))
+    assert ruling(product, [0.0, 2.0], plan, DOUBLED_LAST) == UNDECIDED
+
+    class Geometric(Batched):
+        def of(self, batch):
+            return len(batch), np.log(np.prod(batch))
+
+        def join(self, a, b):
+            return a[0] + b[0], a[1] + b[1]
+
+        def extract(self, acc):
+            return np.exp(acc[1] / acc[0])
+
+    halves = merged(pieces(range(300), 2))
+    assert ruling(Geometric(), [40.0] * 300, halves, rows=st.floats(1, 100)) == DIFFERS
+
+
+def test_an_infinite_row_excuses_nan_and_nothing_else():
+    assert (
+        ruling(ZOO["Variance"].cls(), [math.inf, 1.0, 2.0], merged([[0, 1], [2]]), batch=None)
+        == UNDECIDED
+    )
+    lowest = from_functions(lambda: math.inf, min, lambda a, b: b if a == -math.inf else min(a, b))
+    assert ruling(lowest, [-math.inf, 0.0]) == DIFFERS
+
+
+def test_int64_may_wrap_on_integers_of_any_size_but_not_on_timestamps():
+    total, rows = ZOO["SumOfAnyIntegers"].cls(), [1_790_000_000_000_000_000] * 6
+    plan = merged([[0, 1, 2], [3, 4, 5]])
+    assert ruling(total, rows, plan, rows=st.integers(), batch=None) == UNDECIDED
+    stamps = st.integers(rows[0], rows[0] + 10**12)
+    assert ruling(total, rows, plan, rows=stamps, batch=None) == DIFFERS
+
+
+def test_a_reference_is_believed_unless_the_rows_do_not_determine_it():
+    options = {"reference": math.fsum, "rows": floats(16)}
+    many = stream(range(4000), 1)
+    assert (
+        ruling(summing(np.float16), [np.float16(1.1)] * 4000, many, REFERENCE, **options) == DIFFERS
+    )
+    cancelling = [1e4, 1e-4, -1e4]
+    options["rows"] = floats()
+    assert (
+        ruling(summing(np.float32), cancelling, compute(range(3)), REFERENCE, **options) != DIFFERS
+    )
+
+    def skewness(rows):
+        mean = sum(map(Fraction, rows)) / len(rows)
+        m2, m3 = (sum((Fraction(x) - mean) ** k for x in rows) / len(rows) for k in (2, 3))
+        return float(m3) / float(m2) ** 1.5
+
+    close = [0.7, 0.7, math.nextafter(0.7, 1)]
+    options["reference"] = skewness
+    assert (
+        ruling(ZOO["Skewness"].cls(), close, compute(range(3)), REFERENCE, **options) == UNDECIDED
+    )
+
+
+def test_a_law_that_decides_few_trials_has_not_passed():
+    class Noisy(Batched):
+        """Its answer shows the last bit, and every route but one batch moves that."""
+
+        of, extract = staticmethod(math.fsum), staticmethod(float.hex)
+
+        def join(self, a, b):
+            return math.nextafter(math.nextafter(a + b, math.inf), math.inf)
+
+    noisy = Noisy()
+    options = {"rows": st.floats(1, 2), "laws": "sharding", "skip": {"uniqueness": "quicker"}}
+    verdict = audit(noisy, **options).verdicts["sharding"]
+    assert verdict.inconclusive > 100
+    assert verdict.status == "skipped"
+    with pytest.raises(UsageError, match="undecided"):
+        check(noisy, **options)
+
+
+NUMERICAL = "SumThatCancels LogSumExp SingleMean VarianceOfTimestamps RoundedMean Correlation"
+
+
+@pytest.mark.parametrize("name", [*NUMERICAL.split(), "NoCrossTerm", "RoundsEachShard"])
+def test_a_platform_with_no_rounding_modes_gives_the_same_verdict(name, monkeypatch):
+    monkeypatch.setattr(modes, "_processor", lambda: (int, int, {}))
+    entry, few = ZOO[name], settings(max_examples=40)
+    report = audit(entry.cls(), seed=0, settings=few, skip={"process": "quicker"}, **entry.options)
+    assert report.ok == (entry.twin is None), report
