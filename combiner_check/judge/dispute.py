@@ -94,6 +94,10 @@ class Dispute:
         """Add a split, unless this is a number that has no right to round."""
         sides, place = (gap.actual, gap.expected), Place(in_state, gap.keys)
         kind = self.precision.stored_type(place, gap.actual if self.against_known else gap.expected)
+        # An integer that a float cannot hold is no matter of degree, unless the state rounds.
+        lost = type(gap.expected) is int and abs(gap.expected) * kind.eps > 1 and self.against_known
+        if lost and not any(float_type(leaf).eps for leaf in self.actual.state.values()):
+            return False
         if kind is EXACT or all(float_type(side) is EXACT for side in sides):
             return False
         profile = self.precision.profile(place)
@@ -117,14 +121,27 @@ class Dispute:
         )
 
     @cached_property
-    def states_contradict(self) -> bool:
-        """Whether they have one structure, but other counts, keys or exact totals in it. The same
-        values in another order, as in a list of the rows, are no contradiction."""
+    def states_differ(self) -> bool:
+        """Whether they have one structure, but other values in it. Then it is in the accumulators
+        that rounding has to be shown. The same values in another order do not count."""
         ours, theirs = self.actual.state, self.expected.state
-        if ours.keys() != theirs.keys() or self.states_match:
-            return False
-        paths = [p for p, x in ours.items() if not (Place(True, p) in self.splits or is_opaque(x))]
-        return not exact(*(_in_any_order(state, paths) for state in (ours, theirs)))
+        paths = [path for path, leaf in ours.items() if not is_opaque(leaf)]
+        return ours.keys() == theirs.keys() and not self._hold_the_same(paths)
+
+    @cached_property
+    def states_contradict(self) -> bool:
+        """Whether they differ even in counts, keys or exact totals."""
+        found = (p for p, leaf in self.actual.state.items() if not is_opaque(leaf))
+        paths = [path for path in found if Place(True, path) not in self.splits]
+        return self.states_differ and not self._hold_the_same(paths)
+
+    def _hold_the_same(self, paths: list[Path]) -> bool:
+        states = self.actual.state, self.expected.state
+        return exact(*(_in_any_order(state, paths) for state in states))
+
+    def can_be_excused(self, place: Place) -> bool:
+        """Whether an allowance may be made for this number, with no experiment to show for it."""
+        return not (self.states_contradict if place.in_state else self.states_differ)
 
     @cached_property
     def _shared_work(self) -> set[Schedule]:

@@ -50,11 +50,11 @@ class Judge:
     def __init__(
         self,
         criteria: Criteria,
-        probes: Callable[[], Sequence[DataSet]],
+        precision: Precision,
         supply: sequential.RowSupply,
         may_read: bool,
     ) -> None:
-        self.criteria, self.precision = criteria, Precision(probes)
+        self.criteria, self.precision = criteria, precision
         self.notes: list[str] = []
         self._supply, self._may_read = supply, may_read
         self._suspects = 0

@@ -27,7 +27,7 @@ from combiner_check.judge.reruns import Rerun
 from combiner_check.plan.relations import doubled
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, compute
-from combiner_check.values.walk import leaves
+from combiner_check.values.walk import contents, leaves
 
 # A stored number within this factor of its type's largest is about to overflow.
 _HEADROOM = 16
@@ -50,15 +50,14 @@ def is_overflow(dispute: Dispute) -> bool:
         return False
     raised, wild = _went_wild(dispute)
     if raised or wild.size:
-        made_nan = raised or bool(np.isnan(wild).any())
-        if has_extreme_row(dispute) or (made_nan and _has_infinite_row(dispute)):
+        if has_extreme_row(dispute) or (_has_no_number_to_lose(dispute) and _has_infinite_row(dispute)):
             return True
         # One large number may be a default, such as the first minimum. Two are a climb.
         return len({x for job in _smaller_jobs(dispute) for x in _near_the_limit(dispute, job)}) > 1
     # Underflow leaves no mark, and here no rounding mode can show it.
     splits = dispute.answer_splits()
     blind = splits and not dispute.discrete and all(split.ignores_the_mode for split in splits)
-    return bool(blind) and not dispute.states_contradict and has_extreme_row(dispute, True)
+    return bool(blind) and not dispute.states_differ and has_extreme_row(dispute, True)
 
 
 def is_int64_wraparound(dispute: Dispute) -> bool:
@@ -67,10 +66,11 @@ def is_int64_wraparound(dispute: Dispute) -> bool:
     No wider type is to be had for such a batch. Timestamps are not that large, and get no excuse.
     """
     domain = dispute.domain
-    any_size = (
-        max(domain.usual_sizes.values(), default=0) < 2**53 < _ANY_INTEGER < domain.largest_integer
-    )
-    if not (any_size and dispute.trial.relation.regroups):
+    usual = max(map(np.max, domain.usual_sizes.values()), default=0)
+    if not (dispute.trial.relation.regroups and usual < 2**53 < _ANY_INTEGER < domain.largest_integer):
+        return False
+    batch = contents(dispute.data.batch(dispute.data.positions))
+    if not any(isinstance(part, np.ndarray) and part.dtype == np.int64 for part in batch):
         return False
     ours, theirs = places_of(dispute.actual), places_of(dispute.expected)
     for a, b in ((ours[place], theirs[place]) for place in ours.keys() & theirs.keys()):
@@ -108,17 +108,30 @@ def has_extreme_row(dispute: Dispute, only_tiny: bool = False) -> bool:
     fields = defaultdict(list)
     for row in dispute.data.rows_of(dispute.trial.plan):
         for path, leaf in leaves(row):
-            if 1 / extreme <= usual.get(path, 1.0) <= extreme:
-                fields[path].append(leaf)
-    sizes = sizes_in(list(fields.values()))
-    return bool(
-        (((sizes > extreme) & (not only_tiny)) | ((sizes > 0) & (sizes < 1 / extreme))).any()
-    )
+            fields[path].append(leaf)
+    for path, found in fields.items():
+        sizes, typical = sizes_in(found), usual.get(path, np.float64(1))
+        ordinary = np.ravel((1 / extreme <= typical) & (typical <= extreme))
+        is_extreme = ((sizes > extreme) & (not only_tiny)) | ((sizes > 0) & (sizes < 1 / extreme))
+        if ordinary.all() and is_extreme.any():
+            return True
+    return False
 
 
 def _working_type(dispute: Dispute) -> FloatType:
-    kinds = [split.kind for split in dispute.splits.values()]
-    return min([DOUBLE, *(kinds or dispute.precision.places.values())], key=lambda k: k.extreme)
+    """That of the accumulator. A narrow answer counts only if extract may do all the work."""
+    kinds = {place: split.kind for place, split in dispute.splits.items()} | dispute.precision.places
+    in_dispute = [split.kind for place, split in dispute.splits.items() if place.in_state]
+    stored = [kind for place, kind in kinds.items() if place.in_state and kind is not EXACT]
+    in_extract = dispute.actual.state and not dispute.states_differ
+    found = in_dispute or stored or (kinds.values() if in_extract else ())
+    return min([DOUBLE, *found], key=lambda kind: kind.extreme)
+
+
+def _has_no_number_to_lose(dispute: Dispute) -> bool:
+    """Whether NaN or an exception stands only against infinity, and against no finite answer."""
+    pairs = ((as_number(x.actual), as_number(x.expected)) for x in dispute.answer_splits())
+    return not dispute.discrete - {()} and all(np.all(np.isfinite(a) == np.isfinite(b)) for a, b in pairs)
 
 
 def _has_infinite_row(dispute: Dispute) -> bool:
@@ -144,7 +157,8 @@ def _near_the_limit(dispute: Dispute, plan: Schedule) -> Iterator[float]:
         limit = kind.largest / _HEADROOM
         if not place.in_state and not kind.is_half:
             limit = min(limit, kind.extreme)
-        yield from sizes[(sizes > limit) & ~dispute.precision.profile(place).has_held(sizes)]
+        profile = dispute.precision.profile(place)
+        yield from sizes[(sizes > max(limit, _HEADROOM * profile.usual)) & ~profile.has_held(sizes)]
 
 
 def is_drift(dispute: Dispute) -> bool:
@@ -159,7 +173,8 @@ def is_drift(dispute: Dispute) -> bool:
         return False
     if dispute.states_contradict:
         return False
-    for split in splits:
+    stored = [split for place, split in dispute.splits.items() if place.in_state]
+    for split in [*splits, *stored * dispute.states_differ]:
         may_stall = split.ignores_the_mode or split.kind.is_half
         if not may_stall or np.any(abs(split.offset) > count * split.kind.eps * split.scale):
             return False

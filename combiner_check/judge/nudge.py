@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.floats import finite_sizes, float_type, is_number
+from combiner_check.answers.floats import finite_sizes, float_type, is_number, magnitude
 from combiner_check.values.walk import Path, leaves, map_leaves
 
 
@@ -19,7 +19,8 @@ class Domain:
         fields = defaultdict(list)
         for path, leaf in (pair for row in rows for pair in leaves(row) if is_number(pair[1])):
             fields[path].append(leaf)
-        self.usual_sizes = {path: _median_size(found) for path, found in fields.items()}
+        # For an array, element by element.
+        self.usual_sizes = {path: _median_sizes(found) for path, found in fields.items()}
         whole = (x for found in fields.values() for x in found if isinstance(x, int | np.integer))
         self.largest_integer = max((abs(int(x)) for x in whole), default=0)
         self._ranges: dict[Path, tuple[float, float]] = {}
@@ -49,9 +50,11 @@ class Domain:
         return [map_leaves(row, nudge) for row in rows]
 
 
-def _median_size(numbers: list[Any]) -> float:
-    sizes = np.concatenate(list(map(finite_sizes, numbers)))
-    return float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
+def _median_sizes(numbers: list[Any]) -> Any:
+    if len({np.shape(x) for x in numbers}) > 1:
+        numbers = list(np.concatenate(list(map(finite_sizes, numbers))))
+    sizes = np.median([magnitude(x, x) for x in numbers or [0.0]], axis=0)
+    return np.where(sizes > 0, sizes, 1.0)
 
 
 def _is_real_float(leaf: Any) -> bool:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from decimal import Decimal
+from functools import cached_property, reduce
+from operator import add
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +15,7 @@ import numpy as np
 from combiner_check.answers.difference import Gap, as_number
 from combiner_check.answers.floats import (
     BFLOAT,
+    DECIMAL,
     DOUBLE,
     EXACT,
     HALF,
@@ -35,6 +39,8 @@ _FEWEST_SAMPLES = 4
 # Reordering the rows moves a number by up to about this many roundings of the type that made it.
 _ROUNDINGS_IN_A_WOBBLE = 64
 _COARSE_GRID = 64
+# With fewer digits than float32 has, a Decimal is being rounded on purpose.
+_FEWEST_DECIMAL_DIGITS = 8
 
 
 class Place(NamedTuple):
@@ -47,8 +53,8 @@ class Place(NamedTuple):
 class _Probe:
     """One unsharded run, and the reruns that say more about it."""
 
-    def __init__(self, data: DataSet) -> None:
-        self.data = data
+    def __init__(self, data: DataSet, min_batch: int) -> None:
+        self.data, self.min_batch = data, min_batch
         self.plain = places_of(Rerun(data).reading(compute(data.positions)))
 
     @cached_property
@@ -60,6 +66,12 @@ class _Probe:
     def rounded(self) -> dict[Place, Any]:
         run = Rounded(self.data, lambda node: Mode.UP, Mode.UP)
         return places_of(run.reading(compute(self.data.positions)))
+
+    @cached_property
+    def alone(self) -> list[dict[Place, Any]]:
+        """Each row by itself, if need be repeated to fill a batch."""
+        plans = (compute([position] * self.min_batch) for position in self.data.positions)
+        return [places_of(Rerun(self.data).reading(plan)) for plan in plans]
 
     @cached_property
     def row_sizes(self) -> Any:
@@ -108,13 +120,21 @@ class Profile:
 
     @cached_property
     def is_selected(self) -> bool:
-        """Whether it is always a number from the rows, as a maximum is. That needs no rounding."""
+        """Whether it is always what one of the rows gives alone, as a maximum is; or, of a
+        duration, their sum. Neither needs any rounding."""
         if not self._everywhere or len({np.shape(value) for value in self._values}) > 1:
             return False
-        return self.usual > 0 and all(
-            np.isin(finite_sizes(value), _as_stored(probe.row_sizes, value)).all()
-            for (probe, _), value in zip(self._samples, self._values, strict=True)
-        )
+
+        def is_exact(probe: _Probe, place: Place, value: Any) -> bool:
+            alone = [each.get(place) for each in probe.alone]
+            if not all(are_comparable(each, value) for each in alone):
+                return False
+            if isinstance(value, timedelta | np.timedelta64) and reduce(add, alone) == value:
+                return True
+            return bool(np.any([offset(each, value) == 0 for each in alone], axis=0).all())
+
+        pairs = zip(self._samples, self._values, strict=True)
+        return self.usual > 0 and all(is_exact(*sample, value) for sample, value in pairs)
 
     @cached_property
     def follows_the_mode(self) -> bool:
@@ -133,21 +153,32 @@ class Profile:
     @cached_property
     def hidden(self) -> FloatType:
         """The type of the arithmetic behind it: a Python float may hold a float32 result."""
-        fractions = self._sizes[self._sizes % 1 != 0]
+        wobbles = [move for move in self._moves(lambda probe: probe.reordered) if move]
+        wobble = np.median(wobbles) if len(wobbles) > 1 else 0.0
+        kinds = [DOUBLE, SINGLE]
+        if self.declared is DECIMAL:  # a context of the combiner's own may have fewer digits
+            digits = (len(x.as_tuple().digits) for x in self._values if isinstance(x, Decimal))
+            eps = 10.0 ** (1 - max(_FEWEST_DECIMAL_DIGITS, *digits))
+            kinds.insert(0, DECIMAL._replace(eps=eps, unmeasured=_ROUNDINGS_IN_A_WOBBLE * eps))
+        elif narrow := self._fills_a_narrow_type():
+            return narrow
+        fits = (
+            k for k in kinds if 1 / _ROUNDINGS_IN_A_WOBBLE < wobble / k.eps < _ROUNDINGS_IN_A_WOBBLE
+        )
+        return next(fits, EXACT)
+
+    def _fills_a_narrow_type(self) -> FloatType | None:
         rows = np.concatenate([[], *(probe.row_sizes for probe, _ in self._samples)])
         # Sums of halves and quarters fit a narrow type too, without having been rounded to it.
-        on_a_grid = (rows % 1).any() and not (rows * _COARSE_GRID % 1).any()
-        for kind in () if on_a_grid else (BFLOAT, HALF, SINGLE):
-            digits = np.frexp(np.unique(fractions))[0] * 2 / kind.eps
+        if (rows % 1).any() and not (rows * _COARSE_GRID % 1).any():
+            return None
+        fractions = np.unique(self._sizes[self._sizes % 1 != 0])
+        for kind in (BFLOAT, HALF, SINGLE):
+            digits = np.frexp(fractions)[0] * 2 / kind.eps
             # All of them fit the type, and most need one of its last three bits.
             if digits.size > 2 and not (digits % 1).any() and np.mean(digits % 8 != 0) > 0.5:
                 return kind
-        wobbles = [move for move in self._moves(lambda probe: probe.reordered) if move]
-        wobble = np.median(wobbles) if len(wobbles) > 1 else 0.0
-        for kind in (DOUBLE, SINGLE):
-            if 1 / _ROUNDINGS_IN_A_WOBBLE < wobble / kind.eps < _ROUNDINGS_IN_A_WOBBLE:
-                return kind
-        return EXACT
+        return None
 
     def _moves(self, rerun: Callable[[_Probe], dict[Place, Any]]) -> list[float]:
         """How far it moves in each probe's rerun, as a share of its size."""
@@ -162,14 +193,15 @@ class Profile:
 
 
 class Precision:
-    def __init__(self, probes: Callable[[], Sequence[DataSet]]) -> None:
+    def __init__(self, probes: Callable[[], Sequence[DataSet]], min_batch: int) -> None:
         """The probes are small data sets of ordinary rows. They run only if a number differs."""
-        self._data_sets = probes
+        self._data_sets, self._min_batch = probes, min_batch
         self._profiles: dict[Any, Profile] = {}
 
     @cached_property
     def _probes(self) -> list[_Probe]:
-        return [probe for probe in map(_Probe, self._data_sets()) if probe.plain]
+        probes = (_Probe(data, self._min_batch) for data in self._data_sets())
+        return [probe for probe in probes if probe.plain]
 
     @property
     def usual_answers(self) -> list[Any]:
@@ -262,10 +294,6 @@ def are_comparable(a: Any, b: Any) -> bool:
 
 def _tick(time: Any) -> float:
     """In seconds, the step to which arithmetic on this time rounds, up to a microsecond."""
-    is_fine = hasattr(time, "dtype") and np.datetime_data(time.dtype)[0] == "ns"
+    unit = np.datetime_data(time.dtype)[0] if hasattr(time, "dtype") else getattr(time, "unit", "")
+    is_fine = unit in ("ns", "ps", "fs", "as")
     return 1e-9 if is_fine else TIME.floor
-
-
-def _as_stored(sizes: Any, like: Any) -> Any:
-    narrow = float_type(like) in (HALF, SINGLE)
-    return sizes.astype(like.real.dtype).astype(float) if narrow else sizes

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator
 from decimal import Decimal
-from functools import partial
-from itertools import combinations
+from functools import partial, reduce
+from itertools import chain, combinations, islice
 from random import Random
 from typing import Any
 
@@ -58,13 +58,11 @@ class Evidence:
     def shows_rounding(self) -> bool:
         if self._is_enough():
             return True
-        experiments = (
-            self._narrow_types(),
-            self._modes(),
-            self._shaken_states(),
-            self._out_of_reach(),
-        )
-        for movement in (movement for experiment in experiments for movement in experiment):
+        # From cheap to dear. The first few modes settle most of what any mode can.
+        modes = self._modes()
+        first_modes = islice(modes, len(Mode))
+        experiments = (self._narrow_types(), first_modes, self._shaken_states(), modes)
+        for movement in chain(*experiments, self._out_of_reach()):
             for place, moved in movement.items():
                 apart = abs(self._dispute.splits[place].offset)
                 beyond = (apart > MULTIPLE * moved) | (apart == np.inf)
@@ -94,46 +92,58 @@ class Evidence:
             # This accumulator cannot be rebuilt, so all of it has to speak for itself.
             everything = all(place in places for place in dispute.splits if place.in_state)
             return everything and dispute.states_match
-        return not dispute.compare(mended.answer, dispute.expected.answer)
+        # What is left can only be the rounding of extract, as it adds up in another order.
+        left = (each.gap for each in dispute.compare(mended.answer, dispute.expected.answer))
+        return all(_is_within_ulps(gap, dispute.row_count) for gap in left)
 
     def _narrow_types(self) -> Iterator[Movement]:
-        """What a narrow type may lose with no experiment at all. That can be much, so it is
-        allowed only once the accumulators have been seen not to contradict each other."""
+        """What a narrow type, or one that ignores the mode, may lose with no experiment at all."""
         dispute, allowed = self._dispute, {}
         rows, regroups = dispute.row_count, dispute.trial.relation.regroups
-        for place, split in () if dispute.states_contradict else dispute.splits.items():
-            if split.kind.is_coarse and not place.in_state:
-                allowed[place] = ulps(split.kind, split.actual, split.expected, rows, regroups)
-            elif split.kind is SINGLE and regroups:  # every row may round the same way
-                allowed[place] = min(rows * split.kind.eps / 2, _MOST_DRIFT) * split.size
-        yield {place: each / MULTIPLE for place, each in allowed.items()}
+        for place, split in dispute.splits.items():
+            limits = [ulps(split.kind, split.actual, split.expected, rows, regroups)]
+            if split.kind is SINGLE and regroups:  # every row may round the same way
+                limits.append(min(rows * split.kind.eps / 2, _MOST_DRIFT) * split.size)
+            if split.ignores_the_mode and regroups:
+                # A number near zero may be what is left of numbers of the usual size.
+                limits.append(MULTIPLE * split.kind.eps / 2 * split.usual)
+            if dispute.can_be_excused(place):
+                allowed[place] = reduce(np.maximum, limits) / MULTIPLE
+        yield allowed
 
     def _modes(self) -> Iterator[Movement]:
         """Round up, down and toward zero, and then in a random way at each step."""
         dispute, modes = self._dispute, list(Mode)
         anything_moved = False
         for turn in range(_MODE_RERUNS):
-            last_mode = modes[turn % len(modes)]
-            choices: list[Mode | None] = [last_mode] if turn < len(modes) else [*modes, None]
             if turn == len(modes) and not anything_moved:
                 return
-            mode_of = partial(self._mode_for, choices)
-            actual, expected = dispute.sides(partial(Rounded, dispute.data, mode_of, last_mode))
+            mode = modes[turn % len(modes)]
+            choices: list[Mode | None] = [mode] if turn < len(modes) else [*modes, None]
+            # Where the accumulators differ, it is their own rounding that must move the answer.
+            # So after the first turns, extract is left to round as it usually does.
+            in_extract = turn < len(modes) or not dispute.states_differ
+            run = partial(Rounded, dispute.data, partial(self._mode_for, choices))
+            actual, expected = dispute.sides(partial(run, mode if in_extract else None))
             pairs = (actual, dispute.actual), (expected, dispute.expected)
             anything_moved = anything_moved or any(self._has_moved(*pair) for pair in pairs)
             if not anything_moved:
+                yield {}
                 continue
-            is_fine = not dispute.states_contradict and all(
-                map(self._keeps_its_digits, *zip(*pairs, strict=True))
-            )
-            if is_fine:
+            is_fine = all(self._keeps_its_digits(*pair) for pair in pairs)
+            is_fine = is_fine and not dispute.states_contradict
+            speaks_for_the_answer = is_fine and not (in_extract and dispute.states_differ)
+            if speaks_for_the_answer:
                 self._note_flips(actual, expected)
             # Both sides may move together, as when extract rounds. That explains no gap.
             movement = {}
             for place, now in self._offsets(actual, expected).items():
                 split = dispute.splits[place]
-                # A sign or a basis in the accumulator may flip, and leave other numbers intact.
-                most = np.inf if is_fine else split.kind.eps**_DIGITS_KEPT * split.scale
+                # What moves a Decimal far is `quantize`, which is no noise.
+                on_purpose = in_extract and isinstance(split.actual, Decimal)
+                is_free = is_fine if place.in_state else speaks_for_the_answer and not on_purpose
+                # Even so, a sign or a basis may flip and leave other numbers all but intact.
+                most = np.inf if is_free else split.kind.eps**_DIGITS_KEPT * split.scale
                 movement[place] = np.minimum(_finite(abs(now - split.offset)), most)
             yield movement
 
@@ -281,11 +291,9 @@ class Evidence:
     def _out_of_reach(self) -> Iterator[Movement]:
         """For floats that ignore the mode: rounding inside one step, which no shake can show."""
         dispute = self._dispute
-        splits = {place: s for place, s in dispute.splits.items() if s.ignores_the_mode}
-        if not (splits and dispute.trial.relation.regroups) or dispute.states_contradict:
+        splits = {place: s for place, s in dispute.splits.items() if s.ignores_the_mode and dispute.can_be_excused(place)}
+        if not (splits and dispute.trial.relation.regroups):
             return
-        # A number near zero may be what is left of numbers of the usual size.
-        yield {place: split.kind.eps / 2 * split.usual for place, split in splits.items()}
         if dispute.states_match or not dispute.expected.state:
             for plan in (dispute.trial.plan, dispute.baseline):
                 moves = self.under_nudges(plan)
@@ -311,6 +319,13 @@ class Evidence:
             place: np.minimum(soft[place] / MULTIPLE, hard.get(place, 0.0) / _HARD_TO_ROUNDING)
             for place in soft
         }
+
+
+def _is_within_ulps(gap: Gap, rows: int) -> bool:
+    if gap.kind != "float":
+        return False
+    allowed = ulps(float_type(gap.expected), gap.actual, gap.expected, rows, regroups=True)
+    return bool(np.all(abs(offset(gap.actual, gap.expected)) <= allowed))
 
 
 def _is_under(path: Path, paths: Container[Path]) -> bool:

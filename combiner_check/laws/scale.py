@@ -87,21 +87,19 @@ def _stalled_counts(case: Case) -> Iterator[Trial]:
         return
     if len(counts) == len(kinds) and not case.data.harness.subject.counts_in_float32:
         huge = double(compute(case.rows), _FLOAT32_BITS)
-        in_one_batch = Relation(
-            "one_batch",
-            lambda plan: compute(plan.rows, onto=plan.inputs[0]),
-            DOUBLED_LAST.complaint,
+        at_once = Relation(
+            "at_once", lambda plan: merge(huge, compute(plan.rows)), DOUBLED_LAST.complaint
         )
         for unit in case.units:
             rows = [*unit] * _ROWS_PAST_A_STALL
             plan = stream(rows, len(unit))._replace(inputs=(huge,))
-            if not case.permits(baseline := in_one_batch.baseline(plan)):
+            if not case.permits(compute(unit, onto=huge)):
                 break
-            slowly, at_once = map(case.data.outcome, (plan, baseline))
-            for path in some_numbers(at_once):
+            slowly, quickly = map(case.data.outcome, (plan, at_once.baseline(plan)))
+            for path in some_numbers(quickly):
                 why = "fell behind, as a float32 count stops growing at 2**24"
-                if not (focus := Focus(path, why, _STALL_SHOWS)).holds(slowly, at_once):
-                    yield Trial(case.data, plan, in_one_batch, focus, shrinks=False)
+                if not (focus := Focus(path, why, _STALL_SHOWS)).holds(slowly, quickly):
+                    yield Trial(case.data, plan, at_once, focus, shrinks=False)
     case.judge.notes.append(
         "A count is kept in float32, so single rows stop adding to it at 2**24."
     )

@@ -113,10 +113,13 @@ class Series:
             for growth, verb in ((2, "doubled"), (1, "held still"))[
                 : 1 + path.startswith(compared)
             ]:
-                times = _leaves_its_trend(series, growth)
+                # Where there is no float to round, a whole number keeps to its trend exactly.
+                is_exact = not eps and all(type(x) is int for x in series)
+                on, off = (0.0, 0.0) if is_exact else (_ON_TREND, _OFF_TREND)
+                times = _leaves_its_trend(series, growth, on, off)
                 if times and not self._is_deliberate(series, times):
                     why = f"{verb} for {_TREND} doublings of the rows, and then did not"
-                    focus = Focus(path, why, 0.9 * _OFF_TREND, factor=growth ** (times - _TREND))
+                    focus = Focus(path, why, 0.9 * off, factor=growth ** (times - _TREND))
                     yield self._trial(times, _AFTER_THE_TREND, focus)
 
     def _is_deliberate(self, series: list[Any], at: int) -> bool:
@@ -145,16 +148,12 @@ def _plain_numbers(state: list[Any]) -> Any:
     return np.concatenate([[], *found])
 
 
-def _leaves_its_trend(series: list[Any], growth: int) -> int:
+def _leaves_its_trend(series: list[Any], growth: int, on: float, off: float) -> int:
     """The doubling at which a number strays from a trend that it had kept to, or else 0."""
-    if not all(
-        abs(b - growth * a) <= _ON_TREND * abs(b) for a, b in pairwise(series[: _TREND + 1])
-    ):
+    if not all(abs(b - growth * a) <= on * abs(b) for a, b in pairwise(series[: _TREND + 1])):
         return 0
     shares = (x / series[_TREND] / growth**later for later, x in enumerate(series[_TREND:]))
-    return next(
-        (_TREND + n for n, share in enumerate(shares) if not abs(share - 1) <= _OFF_TREND), 0
-    )
+    return next((_TREND + n for n, share in enumerate(shares) if not abs(share - 1) <= off), 0)
 
 
 def _is_in_range(part: Any) -> bool:

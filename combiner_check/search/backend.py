@@ -146,6 +146,7 @@ class Playback(PrimitiveProvider):
     ) -> float:
         limits = min_value, max_value, allow_nan, smallest_nonzero_magnitude
         value = next(self._values, self._rest)
+        value = float(value) if type(value) is int and abs(value) < _WIDE else value
         if type(value) is float and _permits(value, *limits):
             return value
         simplest = min(max(0.0, min_value), max_value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from combiner_check.judge.precision import Precision
 import copy
 import math
 from collections.abc import Sequence
@@ -72,7 +73,8 @@ class Bench:
         self.contract = (options.contract or Contract()).over(subjects.main.contract)
         self.capabilities = _narrowed(subjects.main.capabilities, self.contract, options.ordered)
         criteria = Criteria(options.compare, options.valid)
-        self.judge = Judge(criteria, self._probes, self.pool, Feature.READ in self.capabilities)
+        precision = Precision(self._probes, self.contract.min_batch)
+        self.judge = Judge(criteria, precision, self.pool, Feature.READ in self.capabilities)
 
     def _harness(self, subject: Subject) -> Harness:
         if self.options.batch:

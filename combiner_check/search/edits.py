@@ -81,7 +81,7 @@ def plain_edits(place: int, choice: Choice, random: Random) -> Iterator[Edit]:
         values = [value.swapcase(), value + " ", value[:-1], *_awkward_texts(choice)]
     elif is_numeric(choice):
         way = random.choice((1, -1))
-        values = [-value, value + way, *choice.bounds()]
+        values = [-value, value + 1, value - 1, *choice.bounds()]
         if type(value) is float:
             values += [value + way * _HAIR, math.nextafter(value, way * math.inf), math.nan]
     yield from _permitted(place, choice, values)
@@ -100,6 +100,12 @@ def corner(choices: Sequence[Choice], random: Random) -> Script:
     end = random.randrange(2)
     ends = (choice.bounds()[end] if is_numeric(choice) else Blank.FRESH for choice in choices)
     return Script([each if random.random() < 0.7 else Blank.FRESH for each in ends])
+
+
+def all_alike(choices: Sequence[Choice], random: Random) -> Script:
+    """One choice, copied to all that can take it. If it made a field missing, now all are."""
+    value = random.choice(choices).value
+    return Script([value if choice.permits(value) else choice.value for choice in choices])
 
 
 def constant_edits(place: int, choice: Choice, constant: Any) -> Iterator[Edit]:

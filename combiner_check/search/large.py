@@ -20,8 +20,8 @@ from combiner_check.values.walk import contents, size
 # Each rung is just past a power of two, and its halves are not.
 LADDER = tuple(2**power + 1 for power in range(4, 13))
 _WIDTHS = (9, 17, 33, 65, 300)
-# A count that fills a byte is often an escape code on the wire.
-_BYTE_LIMITS = (127, 255)
+# A count that fills a byte is often an escape code on the wire, and one past it wraps.
+_BYTE_LIMITS = (127, 255, 300)
 # How many patchworks: always, more for each limit in the code, and for a sketch, whose faults show
 # only in the odd case.
 _PATCHWORKS, _PATCHWORKS_A_LIMIT, _PATCHWORKS_OF_A_SKETCH = 8, 4, 110
@@ -68,8 +68,8 @@ class LargeCases:
         for rung in {*rungs[-1:], *rungs[3:4]}:
             yield from self._lopsided(rung)
         for count in _BYTE_LIMITS:
-            rows = self._pool.repeated(self._spread(1), count + 1)
-            yield from self._job(rows[:count], [count - unit, unit], _SIZE_LAWS)
+            rows = self._pool.repeated(self._spread(1), count)
+            yield from self._job(rows, [count // 2], _SIZE_LAWS)
         if self._bench.harness.reference:
             yield from self._for_the_reference(rungs[-1:])
         yield from self._around_the_limits()

@@ -10,7 +10,7 @@ import math
 import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from random import Random
 from typing import Any
 
@@ -30,17 +30,32 @@ from combiner_check.search.examiner import MOST_UNITS, QUICK_LAWS, Examiner
 from combiner_check.search.jobs import Job
 from combiner_check.search.large import LargeCases, all_of_data
 from combiner_check.search.ledger import Ledger
+from combiner_check.search.likeness import LikenessToNoRows
 from combiner_check.search.sanity import Sanity
 from combiner_check.search.steer import Steering
 from combiner_check.search.watch import Watch
 from combiner_check.strategies import arrangements, cases
+from combiner_check.values.text import brief
 
 # At the usual `max_examples`: the cases that Hypothesis draws whole, and those from the pool.
 _DRAWN, _POOLED, _POOLED_REAL = 60, 24, 64
 # About how many jobs a usual search has, for a progress bar.
 _USUAL_JOBS = 240
+# After this many jobs, whatever the code does for the first time is rare.
 _COMMONPLACE = 24
+# The number of a comparison that is not in the code.
+_AGAINST_NO_ROWS = -1
 _MOST_ROWS_TO_LISTEN = 8
+
+
+class _Rows:
+    """A note on a test case. It is put into words only if someone is looking."""
+
+    def __init__(self, rows: Sequence[Any]) -> None:
+        self._rows = rows
+
+    def __repr__(self) -> str:
+        return f"{len(self._rows)} rows: {brief(list(islice(self._rows, MOST_UNITS)))}"
 
 
 class Search:
@@ -58,6 +73,7 @@ class Search:
         self._code = OwnCode(bench.subjects.main)
         self.watch = Watch(self._code.functions)
         self._steering = Steering(bench, self._code, self.watch, self._try_quickly)
+        self._likeness = LikenessToNoRows(bench)
         self._start = time.monotonic()
         self._deadline = self._start + (bench.options.seconds or math.inf)
         self._large: LargeCases | None = None
@@ -174,7 +190,7 @@ class Search:
                 arrangement = shapes.one_each(count, shapes.below_from(self._random))
             else:
                 arrangement = data.draw(arrangements(count, count if job.shards else 2))
-            hypothesis.note(f"{len(job.data.rows)} rows")
+            hypothesis.note(_Rows(job.data.rows))
             drawing.outside_the_test(self._examine, job, arrangement, is_typical)
 
         drawing.run_on_our_backend(body, self._random, verbosity=self._settings.verbosity)
@@ -220,6 +236,9 @@ class Search:
             units = len(self.examiner.units(job))
             self.examiner.examine(job, shapes.arrangement(units, shapes.below_from(self._random)))
             self.sanity.saw(job.data, is_typical=False)
+            if len(rows) == 1:
+                self.watch.listen(to_comparisons=False)
+                self.watch.compared(_AGAINST_NO_ROWS, *self._likeness.operands(job.data))
 
     def _is_late(self) -> bool:
         return time.monotonic() > self._deadline

@@ -24,6 +24,7 @@ _MORE_WHERE_IT_MATTERS = 5
 # Of a row's choices, no more than this many are edited.
 MOST_CHOICES = 12
 _BASES, _MOST_FIELDS = 3, 4
+_SMALL: list[Any] = [-2, -1, 0, 1, 2]
 _PATTERN_LENGTHS = range(3, 9)
 
 
@@ -42,6 +43,7 @@ class Siblings:
     def cases(self) -> Iterator[Rows]:
         share, more = self._bench.share, _MORE_WHERE_IT_MATTERS
         bases = [*self.sample(self._bench.ordinary, _BASES), self._pool.simplest[0]]
+        yield bases[:1]
         yield from self.pairs(self.plain_moves(bases[0]), share(_PLAIN) // 2)
         yield from self.pairs(flattened(map(self.plain_moves, bases[1:])), share(_PLAIN) // 2)
         yield from self.pairs(self.constant_moves(bases[0]), share(_CONSTANTS))
@@ -83,16 +85,29 @@ class Siblings:
             choices = self._pool.choices_of(random.choice(self._bench.ordinary)) or []
             # A choice of few values is likely to be the kind of event, and a wide one its key.
             varied = [i for i, x in enumerate(choices) if random.random() < (0.3, 0.8)[x.is_narrow]]
-            fresh = (Edit(place, Blank.FRESH) for place in varied or range(len(choices))[-1:])
-            groups.append([edits.edited(choices, *fresh)] * random.choice((2, 3, 5)))
+            varied = varied or [*range(len(choices))[-1:]]
+            # Small numbers tie, cancel and collide far more often than others.
+            values = _SMALL if random.random() < 0.25 else [Blank.FRESH]
+            size = random.choice((2, 3, 5))
+            changes = (
+                [Edit(place, random.choice(values)) for place in varied] for _ in range(size)
+            )
+            groups.append([edits.edited(choices, *each) for each in changes])
         for family in filter(None, self._played(groups)):
             length, in_a_cycle = random.randint(3, 7), random.random() < 0.25
             yield (family * length)[:length] if in_a_cycle else random.choices(family, k=length)
 
-    def _corners(self, row: Any, count: int) -> Iterator[Rows]:
-        choices = self._pool.choices_of(row) or []
-        scripts = [edits.corner(choices, self._random) for _ in range(count * (len(choices) > 1))]
-        return filter(None, self._pool.play(scripts))
+    def _corners(self, base: Any, count: int) -> Iterator[Rows]:
+        """Rows that are odd in all their fields at once, alone or beside an ordinary row."""
+        choices, random = self._pool.choices_of(base) or [], self._random
+        if len(choices) > 1:
+            ordinary = set(map(id, self._bench.ordinary))
+            odd = [row for row in self._pool.rows if id(row) not in ordinary] or self._pool.rows
+            sources = filter(None, map(self._pool.choices_of, random.choices(odd, k=count // 2)))
+            scripts = [edits.corner(choices, random) for _ in range(count)]
+            scripts += [edits.all_alike(each, random) for each in sources]
+            for rows in filter(None, self._pool.play(scripts)):
+                yield random.choice([rows, [base, *rows], [base, *rows], [*rows, base]])
 
     def _runs(self, count: int) -> Iterator[Rows]:
         """Rows in which one number climbs or falls in even steps, as times and ids do."""

@@ -76,8 +76,11 @@ class Steering:
                     target.near, target.rows, target.is_due = near, rows, True
         return seen
 
-    def found(self, rows: Rows) -> None:
+    def found(self, rows: Rows, edited: int | None = None) -> None:
+        """Follow up these rows; and if there are many, the one whose edit showed something new."""
         self._finds.append(rows)
+        if edited is not None and len(rows) > _TINY:
+            self._finds.append([rows[edited]])
         self.rare_cases.append(rows)
 
     def limits_not_passed(self) -> list[int]:
@@ -112,7 +115,8 @@ class Steering:
                 if aim.site in seen.equal:
                     self._met.add(aim.site)
                 if seen.is_new or (aim.site in seen.equal and not was_met):
-                    self.found([rows[aim.move.row]] if len(rows) > _TINY else rows)
+                    self.found(rows, aim.move.row)
+                    aims += self._one_step_off(aim.move, rows)
                     yield rows, True
                 elif aim.site in seen.nearest:
                     aims += self._secant(aim, rows, seen.nearest[aim.site].distance)
@@ -131,10 +135,15 @@ class Steering:
             before, after = ([self._random.choice(self._bench.ordinary)] for _ in range(2))
             if len(rows) <= _TINY:
                 cases += [[*before, *rows], [*rows, *after], [*rows, *rows], rows[::-1]]
-            cases += [[row] for row in rows[:_TINY]]
+            # Later rows may undo what earlier ones did.
+            cases += [part for n in range(1, len(rows)) for part in (rows[:n], rows[n:])]
             few = self._sample(rows, _TINY)
             moves += self._sample(flattened(map(siblings.plain_moves, few)), count)
-            moves += self._sample(flattened(map(siblings.constant_moves, few)), count)
+            constants = self._sample(flattened(map(siblings.constant_moves, few)), _MOST_TRIES)
+            # Text goes first, since a method such as `startswith` shows no operands.
+            moves += sorted(constants, key=lambda move: type(move.edit.value) is not str)[
+                : 2 * count
+            ]
         for rows in (*cases, *siblings.pairs(moves, len(moves))):
             if self._try(rows).is_new:
                 self.found(rows)
@@ -162,6 +171,13 @@ class Steering:
             for i, place, choice in self._sample(numeric, MOST_CHOICES):
                 for edit in edits.steps_of(place, choice, near.distance):
                     yield _Aim(Move(rows, i, edit), site, near.distance)
+
+    def _one_step_off(self, move: Move, rows: Rows) -> list[_Aim]:
+        """A fault at a boundary may lie just to one side of it."""
+        place = move.edit.place
+        choice = dict(self._siblings.choices(rows[move.row])).get(place)
+        steps = edits.steps_of(place, choice, 0) if choice and edits.is_numeric(choice) else ()
+        return [_Aim(Move(rows, move.row, edit)) for edit in steps]
 
     def _secant(self, aim: _Aim, rows: Rows, distance: float) -> list[_Aim]:
         """Go on along the measured slope, to where the operands would meet."""

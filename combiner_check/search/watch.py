@@ -28,8 +28,8 @@ _SAFE_BEFORE = (
     "LOAD_DEREF",
     "RETURN_C",
 )
-_NUMBERS = (int, float, Decimal, Fraction, np.integer, np.floating)
-_TIMES = (datetime, date, timedelta)
+_NUMBERS: Any = (int, float, Decimal, Fraction, np.integer, np.floating)
+_TIMES: Any = (datetime, date, timedelta)
 # Of two tuples, this many items are looked at.
 _MOST_ITEMS = 6
 

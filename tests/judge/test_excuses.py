@@ -64,7 +64,7 @@ def test_the_modes_are_found_and_put_back():
 
 def test_a_few_ulps_pass_unless_the_number_is_one_of_the_rows(any_platform):
     assert ruling(summing(), [0.1, 0.2, 0.3]) == AGREES
-    assert ruling(summing(merge=lambda a, b: (a + b) * (1 + 1e-13)), [0.1, 0.2, 0.3]) == DIFFERS
+    assert ruling(summing(merge=lambda a, b: (a + b) * (1 + 1e-13)), [1e6, 2e5, 0.3]) == DIFFERS
     highest = from_functions(lambda: -math.inf, max, min)
     assert ruling(highest, [1.0, math.nextafter(1.0, 2)]) == DIFFERS
 
@@ -139,7 +139,7 @@ def test_stored_floats_are_shaken_where_the_rows_cannot_be(any_platform):
 
 def test_half_precision_gets_its_ulps_only_if_the_accumulators_agree():
     options = {"rows": floats(16)}
-    rows = list(np.float16([1.1, 2.3, 4.7, 0.9]))
+    rows = list(np.float16([0.1, 2.3, 4.7, 0.9, 1.3]))
     assert ruling(summing(np.float16), rows, **options) == AGREES
     exact = summing(Fraction, lambda a, b: a + b + Fraction(1, 100), np.float16, float)
     assert ruling(exact, rows, **options) == DIFFERS
@@ -250,7 +250,7 @@ def test_a_reference_is_believed_unless_the_rows_do_not_determine_it():
         m2, m3 = (sum((Fraction(x) - mean) ** k for x in rows) / len(rows) for k in (2, 3))
         return float(m3) / float(m2) ** 1.5
 
-    close = [0.7, 0.7, math.nextafter(0.7, 1)]
+    close = [0.7, math.nextafter(0.7, 1), 0.7]
     options["reference"] = skewness
     assert (
         ruling(ZOO["Skewness"].cls(), close, compute(range(3)), REFERENCE, **options) == UNDECIDED
