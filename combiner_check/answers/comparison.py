@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,8 +49,8 @@ def few_roundings(gap: Gap) -> Any:
 class Comparison(Walk):
     """A rule for `compare=`. Call it with two values to learn whether they agree.
 
-    Floats, Decimals and times agree within `atol` plus `rtol` of the larger. With neither, they
-    agree within rounding. Integers, text and booleans are exact. `fraction` of the elements may
+    Floats, Decimals, Fractions and times agree within `atol` plus `rtol` of the larger. With
+    neither, floats agree within rounding. Integers, text and booleans are exact. `fraction` of the elements may
     differ.
     """
 
@@ -93,6 +94,8 @@ class Comparison(Walk):
                     where = abs(offset(gap.actual, gap.expected)) > allowed
                 elif allowed:
                     where = bool(abs(offset(gap.actual, gap.expected)) > allowed)
+            elif self.has_tolerance and type(gap.actual) is type(gap.expected) is Fraction:
+                where = bool(abs(gap.actual - gap.expected) > allowance(gap))
             elif gap.kind == "value" and isinstance(gap.actual, np.ndarray):
                 where = unequal(gap.actual, gap.expected)
             if where is True or (where is not False and where.any()):

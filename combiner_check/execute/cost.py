@@ -3,6 +3,7 @@ allocated, never in seconds, so that a seed repeats on any machine."""
 
 from __future__ import annotations
 
+import math
 import sys
 import tracemalloc
 from collections.abc import Callable
@@ -22,6 +23,8 @@ _NOISE_IN_LINES, _NOISE_IN_BYTES = 200, 16_384
 _LINEAR, _NOT_LINEAR, _CUBIC = 2, 3, 8
 # A rung of the ladder is one past a power of two, and goes with a few small shards.
 _SPARE = 1.1
+# A plan of this many lines takes about a millisecond.
+_USUAL_LINES, _NUMBERS_A_LINE, _MOST_HALVINGS = 6000, 12, 4
 
 
 class Reach(NamedTuple):
@@ -57,6 +60,18 @@ def measure(trial: Callable[[int], tuple[DataSet, Schedule]], max_rows: int | No
         limits.append((int(rows * _SPARE), f"more would take over {most:,} {unit} a plan"))
     rows, why = min(limits)
     return Reach(rows, linear, why or ("" if linear else "its cost outgrows its rows"))
+
+
+def effort(data: DataSet, plan: Schedule, numbers: float) -> float:
+    """The share of the usual number of plans to run, so that a check takes a few seconds.
+
+    `numbers` is how many the plan moves about in arrays, which takes no lines of Python.
+    """
+    data.outcome(plan)  # the first run may import, and fill caches
+    work = _cost(data, plan)[0] + numbers / _NUMBERS_A_LINE
+    # In coarse steps, so that a few lines more or less do not change what a seed does.
+    halvings = math.ceil(math.log2(max(work / _USUAL_LINES, 1)))
+    return float(2.0 ** -min(halvings, _MOST_HALVINGS))
 
 
 def _cost(data: DataSet, plan: Schedule) -> tuple[int, int]:

@@ -50,7 +50,9 @@ def is_overflow(dispute: Dispute) -> bool:
         return False
     raised, wild = _went_wild(dispute)
     if raised or wild.size:
-        if has_extreme_row(dispute) or (_has_no_number_to_lose(dispute) and _has_infinite_row(dispute)):
+        if has_extreme_row(dispute) or (
+            _has_no_number_to_lose(dispute) and _has_infinite_row(dispute)
+        ):
             return True
         # One large number may be a default, such as the first minimum. Two are a climb.
         return len({x for job in _smaller_jobs(dispute) for x in _near_the_limit(dispute, job)}) > 1
@@ -67,7 +69,9 @@ def is_int64_wraparound(dispute: Dispute) -> bool:
     """
     domain = dispute.domain
     usual = max(map(np.max, domain.usual_sizes.values()), default=0)
-    if not (dispute.trial.relation.regroups and usual < 2**53 < _ANY_INTEGER < domain.largest_integer):
+    if not (
+        dispute.trial.relation.regroups and usual < 2**53 < _ANY_INTEGER < domain.largest_integer
+    ):
         return False
     batch = contents(dispute.data.batch(dispute.data.positions))
     if not any(isinstance(part, np.ndarray) and part.dtype == np.int64 for part in batch):
@@ -120,7 +124,9 @@ def has_extreme_row(dispute: Dispute, only_tiny: bool = False) -> bool:
 
 def _working_type(dispute: Dispute) -> FloatType:
     """That of the accumulator. A narrow answer counts only if extract may do all the work."""
-    kinds = {place: split.kind for place, split in dispute.splits.items()} | dispute.precision.places
+    kinds = {
+        place: split.kind for place, split in dispute.splits.items()
+    } | dispute.precision.places
     in_dispute = [split.kind for place, split in dispute.splits.items() if place.in_state]
     stored = [kind for place, kind in kinds.items() if place.in_state and kind is not EXACT]
     in_extract = dispute.actual.state and not dispute.states_differ
@@ -131,7 +137,9 @@ def _working_type(dispute: Dispute) -> FloatType:
 def _has_no_number_to_lose(dispute: Dispute) -> bool:
     """Whether NaN or an exception stands only against infinity, and against no finite answer."""
     pairs = ((as_number(x.actual), as_number(x.expected)) for x in dispute.answer_splits())
-    return not dispute.discrete - {()} and all(np.all(np.isfinite(a) == np.isfinite(b)) for a, b in pairs)
+    return not dispute.discrete - {()} and all(
+        np.all(np.isfinite(a) == np.isfinite(b)) for a, b in pairs
+    )
 
 
 def _has_infinite_row(dispute: Dispute) -> bool:

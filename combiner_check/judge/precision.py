@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property, reduce
 from operator import add
-from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np

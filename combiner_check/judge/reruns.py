@@ -69,7 +69,7 @@ class Rounded(Rerun):
     """Each step rounds as `mode_of` says, and the last read in `last_mode`."""
 
     def __init__(
-        self, data: DataSet, mode_of: Callable[[Schedule], Mode | None], last_mode: Mode
+        self, data: DataSet, mode_of: Callable[[Schedule], Mode | None], last_mode: Mode | None
     ) -> None:
         super().__init__(data)
         self._mode_of, self._last_mode = mode_of, last_mode

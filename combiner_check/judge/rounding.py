@@ -104,7 +104,7 @@ class Evidence:
             limits = [ulps(split.kind, split.actual, split.expected, rows, regroups)]
             if split.kind is SINGLE and regroups:  # every row may round the same way
                 limits.append(min(rows * split.kind.eps / 2, _MOST_DRIFT) * split.size)
-            if split.ignores_the_mode and regroups:
+            if (split.ignores_the_mode and regroups) or dispute.against_known:
                 # A number near zero may be what is left of numbers of the usual size.
                 limits.append(MULTIPLE * split.kind.eps / 2 * split.usual)
             if dispute.can_be_excused(place):
@@ -291,7 +291,11 @@ class Evidence:
     def _out_of_reach(self) -> Iterator[Movement]:
         """For floats that ignore the mode: rounding inside one step, which no shake can show."""
         dispute = self._dispute
-        splits = {place: s for place, s in dispute.splits.items() if s.ignores_the_mode and dispute.can_be_excused(place)}
+        splits = {
+            place: s
+            for place, s in dispute.splits.items()
+            if s.ignores_the_mode and dispute.can_be_excused(place)
+        }
         if not (splits and dispute.trial.relation.regroups):
             return
         if dispute.states_match or not dispute.expected.state:

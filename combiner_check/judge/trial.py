@@ -88,15 +88,20 @@ class Breach:
         return isinstance(self.error, WorkerLost | NoReturn)
 
 
-def some_numbers(outcome: Any) -> dict[str, Any]:
-    """The numbers in an answer, by path. A large array gives only a corner of itself."""
+def cropped(value: Any) -> Any:
+    """The value, with each large array cut down to a corner of itself."""
 
     def corner(path: Path, leaf: Any) -> Any:
         if not isinstance(leaf, np.ndarray) or leaf.size <= _MOST_ELEMENTS:
             return leaf
-        return leaf[(slice(round(_MOST_ELEMENTS ** (1 / leaf.ndim))),) * leaf.ndim]
+        return leaf[(slice(round(_MOST_ELEMENTS ** (1 / leaf.ndim))),) * leaf.ndim].copy()
 
-    return {} if isinstance(outcome, Raised) else numbers(map_leaves(outcome, corner))
+    return map_leaves(value, corner)
+
+
+def some_numbers(outcome: Any) -> dict[str, Any]:
+    """The numbers in a cropped answer, by path."""
+    return {} if isinstance(outcome, Raised) else numbers(cropped(outcome))
 
 
 def has_answer(outcome: Any) -> bool:

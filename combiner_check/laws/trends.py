@@ -17,7 +17,7 @@ from combiner_check.answers.floats import EXACT, TIME, finite_sizes, float_type,
 from combiner_check.errors import Unsupported
 from combiner_check.execute.interpreter import Raised, Run
 from combiner_check.judge.precision import sizes_in
-from combiner_check.judge.trial import Focus, Trial, some_numbers
+from combiner_check.judge.trial import Focus, Trial, cropped, some_numbers
 from combiner_check.laws.case import Case
 from combiner_check.plan.relations import ONE_DOUBLING_LESS, Relation, doubled
 from combiner_check.plan.steps import Feature
@@ -35,7 +35,6 @@ _TREND, _ON_TREND, _OFF_TREND = 10, 1e-5, 0.01
 _NOISE_ROUNDINGS = 1000
 # int64 is the widest type there is to ask for, so its limit is no fault.
 _INT64_ROOM = 2**61
-_MOST_ELEMENTS = 1024
 _WRAPPED_BYTES = ([2, 4, 8, 16, 32, 64, -128], [2, 4, 8, 16, 32, 64, 128, 0])
 
 _LARGER_JOB = ONE_DOUBLING_LESS.complaint
@@ -66,8 +65,8 @@ class Series:
             state, answer = list(contents(snapshot(subject.state(copies[0])))), run.read(spare)
             if not all(map(_is_in_range, contents([answer, state]))):
                 return
-            self.answers.append(answer)
-            self._states.append(state)
+            self.answers.append(cropped(answer))
+            self._states.append(cropped(state))
             rows *= 2
             grown = size > 2 * first_size + _SLACK_BYTES
             too_large = grown and (size > _MOST_STATE_BYTES or rows > case.reach())
@@ -144,7 +143,7 @@ class Series:
 
 
 def _plain_numbers(state: list[Any]) -> Any:
-    found = (np.ravel(as_number(x))[:_MOST_ELEMENTS].real for x in state if is_number(x))
+    found = (np.ravel(as_number(x)).real for x in state if is_number(x))
     return np.concatenate([[], *found])
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from combiner_check.judge.precision import Precision
 import copy
 import math
 from collections.abc import Sequence
@@ -19,17 +18,21 @@ from combiner_check.adapters.subject import Subject
 from combiner_check.answers.criteria import Criteria
 from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import is_number
+from combiner_check.errors import LeftOut
 from combiner_check.execute import cost
 from combiner_check.execute.interpreter import DataSet, Harness, Raised
 from combiner_check.execute.remote import Remote
 from combiner_check.judge.judge import Judge
+from combiner_check.judge.precision import Precision
+from combiner_check.judge.reruns import Rerun
+from combiner_check.plan.shapes import merged, pieces
 from combiner_check.plan.steps import Feature
 from combiner_check.plan.tree import Schedule, compute
 from combiner_check.rows.builders import as_builder
 from combiner_check.rows.sources import builder_for
 from combiner_check.search.options import Options
 from combiner_check.search.pool import Pool
-from combiner_check.values.walk import contents, is_opaque
+from combiner_check.values.walk import contents, is_opaque, size
 
 # The judge learns how precise a combiner is from data sets of these sizes.
 _PROBE_SIZES = (3, 4, 5, 6, 7, 8, 10, 12)
@@ -90,7 +93,26 @@ class Bench:
 
     def share(self, usual: float) -> int:
         """How many of something to run: more for a larger `max_examples`, fewer if slow."""
-        return math.ceil(usual * self._examples / _USUAL_EXAMPLES * self.subjects.main.effort)
+        return math.ceil(usual * self._examples / _USUAL_EXAMPLES * self.effort)
+
+    @cached_property
+    def effort(self) -> float:
+        """Measured on one small plan. An adapter adds what it knows of its engine's time in C."""
+        data = self._probes()[0]
+        shards = pieces(data.positions, len(data.rows) // self.contract.min_batch // 2)
+        may_merge = Feature.MERGE in self.capabilities and "sharding" not in self.options.skip
+        plan = merged(shards) if may_merge else compute(data.positions)
+        numbers = len(shards) * self.state_size + size(list(data.rows), opaque=1)
+        try:
+            return min(self.subjects.main.effort, cost.effort(data, plan, numbers))
+        except LeftOut:
+            return self.subjects.main.effort
+
+    @cached_property
+    def state_size(self) -> float:
+        """How many numbers the accumulator of a few rows holds."""
+        data = self._probes()[0]
+        return size(list(Rerun(data).reading(compute(data.positions)).state.values()), opaque=1)
 
     def data(self, rows: Sequence[Any]) -> DataSet:
         return DataSet(self.harness, rows)
@@ -105,8 +127,8 @@ class Bench:
     def _probes(self) -> list[DataSet]:
         """Each repeats a row, so that even a sum by key adds something up."""
         random, rows = Random(self.seed), self.ordinary
-        sizes = (size * self.contract.min_batch for size in _PROBE_SIZES)
-        samples = (random.sample(rows, min(len(rows), size)) for size in sizes)
+        counts = (count * self.contract.min_batch for count in _PROBE_SIZES)
+        samples = (random.sample(rows, min(len(rows), count)) for count in counts)
         return [self.data(self.pool.unique([*sample, sample[0]])) for sample in samples]
 
     @cached_property
@@ -132,8 +154,8 @@ class Bench:
         rows = self.pool.unique(self.pool.rows)
         if not isinstance(self.data(rows[: cost.FEW_ROWS]).whole, Raised):
             return None
-        size = 3 * self.contract.min_batch
-        sets = (self.data(rows[start : start + size]) for start in range(0, len(rows), size))
+        count = 3 * self.contract.min_batch
+        sets = (self.data(rows[start : start + count]) for start in range(0, len(rows), count))
         return next((data.rows for data in sets if not isinstance(data.whole, Raised)), None)
 
     @cached_property
@@ -148,8 +170,8 @@ class Bench:
 def _is_moderate(row: Any) -> bool:
     if type(row) is float:
         return abs(row) <= _ORDINARY
-    sizes = (abs(as_number(x)) <= _ORDINARY for x in contents(row) if is_number(x))
-    return all(size is True or (size is not False and size.all()) for size in sizes)
+    fits = (abs(as_number(x)) <= _ORDINARY for x in contents(row) if is_number(x))
+    return all(fit is True or (fit is not False and fit.all()) for fit in fits)
 
 
 def _narrowed(has: Capabilities, contract: Contract, ordered: bool) -> Capabilities:

@@ -42,7 +42,7 @@ def opening(bench: Bench, law: str) -> Iterator[Job]:
     """The simplest rows, for a law whose failure cannot be shrunk."""
     size = 2 * bench.contract.min_batch
     rows = bench.pool.repeated(bench.pool.simplest, size * _OPENING_PAIRS)
-    for start in range(0, min(len(rows), size * bench.share(_OPENING_PAIRS)), size):
+    for start in range(0, len(rows), size):
         yield Job(bench.data(rows[start : start + size]), only=(law,), thorough=True)
 
 

@@ -31,6 +31,8 @@ _SMALLEST_LIMIT, _ROWS_FOR_LIMITS = 8, 32_000
 _LONG_STREAM = 40_000
 # An accumulator of at most this many numbers cannot be keeping distinct rows apart.
 _SMALL_STATE, _ROWS_TO_TELL = 64, 160
+# All the accumulators of a merge are alive at once.
+_MOST_NUMBERS_AT_ONCE = 4_000_000
 _SIZE_LAWS = ("sharding", "serialization", "reference")
 
 
@@ -45,6 +47,7 @@ class LargeCases:
         self._needs_distinct = bool(options.valid or options.unique_by) or self._tells_rows_apart()
         self._rows, self._drawn = bench.ordinary, len(bench.pool.rows)
         self._largest = 0
+        self._most_shards = max(_WIDTHS[0], int(_MOST_NUMBERS_AT_ONCE // (bench.state_size + 1)))
 
     @property
     def reached(self) -> str:
@@ -164,7 +167,8 @@ class LargeCases:
     ) -> Iterator[Job]:
         """The rows in shards of these sizes, as far as `unique_by` and the contract allow."""
         rows, unit = self._pool.unique(rows[: self._most]), self._bench.contract.min_batch
-        ends = (end for end in accumulate(max(n, unit) for n in sizes) if end + unit <= len(rows))
+        ends = [end for end in accumulate(max(n, unit) for n in sizes) if end + unit <= len(rows)]
+        ends = ends[:: 1 + len(ends) // self._most_shards]
         shards: list[Sequence[int]] = [range(*run) for run in pairwise([0, *ends, len(rows)])]
         data = self._bench.data(rows)
         yield Job(data, only=only, shards=shards, at_scale=True)

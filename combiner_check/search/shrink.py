@@ -62,7 +62,7 @@ class _Shrinker:
         rows = trial.data.rows
         self._units_a_row = max(1.0, size(rows[0], opaque=1) ** 0.5) / _NUMBERS_A_UNIT
         linear = len(rows) <= FEW_ROWS or bench.reach.linear
-        share = bench.subjects.main.effort**2 * (1 if linear else _SHARE_IF_NOT_LINEAR)
+        share = bench.effort**2 * (1 if linear else _SHARE_IF_NOT_LINEAR)
         self._work_left = self._allowance = _MOST_WORK * share + 2 * len(rows)
 
     def _adopt(self, trial: Trial) -> bool:

@@ -139,9 +139,9 @@ def test_stored_floats_are_shaken_where_the_rows_cannot_be(any_platform):
 
 def test_half_precision_gets_its_ulps_only_if_the_accumulators_agree():
     options = {"rows": floats(16)}
-    rows = list(np.float16([0.1, 2.3, 4.7, 0.9, 1.3]))
+    rows = list(np.float16([4.0, 0.001, 0.001, 0.001, 0.001]))
     assert ruling(summing(np.float16), rows, **options) == AGREES
-    exact = summing(Fraction, lambda a, b: a + b + Fraction(1, 100), np.float16, float)
+    exact = summing(Fraction, lambda a, b: a + b + Fraction(1, 200), np.float16, float)
     assert ruling(exact, rows, **options) == DIFFERS
 
 
