@@ -899,7 +899,10 @@ ENTRIES = [
     dict(
         kind="rounded Fractions",
         correct=BoundedHarmonicMean,
-        options=dict(rows=st.fractions(1, 1000, max_denominator=1000), batch=list),
+        # Its answer is a rounded Fraction, and Fractions are exact unless `compare` says otherwise.
+        options=dict(
+            rows=st.fractions(1, 1000, max_denominator=1000), batch=list, compare=math.isclose
+        ),
     ),
     dict(kind="datetime mean", correct=MeanInstant, options=dict(rows=INSTANT, batch=list)),
     dict(kind="rounded answer", correct=RoundedMeanPrice, options=dict(rows=PRICE)),

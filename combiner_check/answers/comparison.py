@@ -50,8 +50,8 @@ class Comparison(Walk):
     """A rule for `compare=`. Call it with two values to learn whether they agree.
 
     Floats, Decimals, Fractions and times agree within `atol` plus `rtol` of the larger. With
-    neither, floats agree within rounding. Integers, text and booleans are exact. `fraction` of the elements may
-    differ.
+    neither, floats agree within rounding. Integers, text and booleans are exact. `fraction` of
+    the elements may differ.
     """
 
     rtol: float | None = None

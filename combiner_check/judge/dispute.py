@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from combiner_check.answers.comparison import Difference, exact
-from combiner_check.answers.difference import Gap, sort_key
+from combiner_check.answers.difference import Gap
 from combiner_check.answers.floats import (
     EXACT,
     TIME,
@@ -25,8 +26,8 @@ from combiner_check.judge.reruns import Reading, Rerun
 from combiner_check.judge.trial import Trial
 from combiner_check.plan.relations import Compares
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import Schedule
-from combiner_check.values.walk import Path, is_opaque
+from combiner_check.plan.tree import Schedule, used_positions
+from combiner_check.values.walk import Path, identity, is_opaque
 
 Compare = Callable[[Any, Any], list[Difference]]
 
@@ -110,7 +111,7 @@ class Dispute:
 
     @cached_property
     def row_sizes(self) -> Any:
-        return sizes_in(self.data.rows_of(self.trial.plan))
+        return sizes_in([self.data.rows[i] for i in used_positions(self.trial.plan)])
 
     @cached_property
     def states_match(self) -> bool:
@@ -136,8 +137,9 @@ class Dispute:
         return self.states_differ and not self._hold_the_same(paths)
 
     def _hold_the_same(self, paths: list[Path]) -> bool:
-        states = self.actual.state, self.expected.state
-        return exact(*(_in_any_order(state, paths) for state in states))
+        ours, theirs = self.actual.state, self.expected.state
+        odd = [p for p in paths if Place(True, p) in self.splits or not exact(ours[p], theirs[p])]
+        return _in_any_order(ours, odd) == _in_any_order(theirs, odd)
 
     def can_be_excused(self, place: Place) -> bool:
         """Whether an allowance may be made for this number, with no experiment to show for it."""
@@ -165,8 +167,6 @@ class Dispute:
         return run().reading(self.trial.plan), run().reading(self.baseline)
 
 
-def _in_any_order(state: dict[Path, Any], paths: list[Path]) -> list[Any]:
+def _in_any_order(state: dict[Path, Any], paths: list[Path]) -> Counter[Any]:
     found = (state[path] for path in paths)
-    return sorted(
-        (np.sort(x, None) if isinstance(x, np.ndarray) else x for x in found), key=sort_key
-    )
+    return Counter(identity(np.sort(x, None) if isinstance(x, np.ndarray) else x) for x in found)

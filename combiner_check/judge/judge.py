@@ -152,10 +152,14 @@ class Judge:
     def compares_all(self, trial: Trial) -> bool:
         """Whether the fields that `valid` judges are compared too."""
         if trial.relation.compares is not Compares.KNOWN_ANSWER:
-            return False
-        return trial.relation.baseline(trial.plan).step is Step.EXAMPLE or callable(
-            self.criteria.valid
-        )
+            # Once every row is retracted, `valid` has none to go by.
+            return (
+                self.criteria.valid is not None
+                and trial.plan.has(Step.RETRACT)
+                and not trial.plan.all_rows()
+            )
+        is_example = trial.relation.baseline(trial.plan).step is Step.EXAMPLE
+        return is_example or callable(self.criteria.valid)
 
     def _weigh(self, breach: Breach) -> Outcome | None:
         """The outcome, if rounding or the limits of a float account for the difference."""

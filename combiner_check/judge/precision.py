@@ -39,6 +39,7 @@ _FEWEST_SAMPLES = 4
 # Reordering the rows moves a number by up to about this many roundings of the type that made it.
 _ROUNDINGS_IN_A_WOBBLE = 64
 _COARSE_GRID = 64
+_MANY_ELEMENTS = 1000
 # With fewer digits than float32 has, a Decimal is being rounded on purpose.
 _FEWEST_DECIMAL_DIGITS = 8
 
@@ -259,6 +260,9 @@ class Precision:
 def ulps(kind: FloatType, actual: Any, expected: Any, rows: int, regroups: bool) -> Any:
     """Two roundings a row, up to the type's own limit. A time rounds only in new arithmetic."""
     roundings, size = 4 + 2 * rows, magnitude(actual, expected)
+    if kind is DOUBLE and np.size(size) > _MANY_ELEMENTS:
+        # Among so many, some are always near zero by chance, and to measure each would be slow.
+        size = np.maximum(size, np.median(size.flat[:: size.size // _MANY_ELEMENTS]))
     if kind is TIME:
         return roundings * (min(_tick(actual), _tick(expected)) + kind.eps * size) * regroups
     return min(roundings * kind.eps, kind.unmeasured) * size + 4 * kind.floor

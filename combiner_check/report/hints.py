@@ -71,6 +71,8 @@ def _by_law(law: str, breach: Breach, bench: Bench) -> str:
     gap, error = breach.gap, breach.error
     if law == "stability":
         return _CANCELLATION
+    if law in ("sharding", "order") and bench.contract.idempotent and bench.options.valid is None:
+        return 'If rows depend on what a replica has seen, say laws=["idempotence"].'
     if law == "empty":
         nan = gap and any(x != x for x in some_numbers(gap.actual).values())
         cause = "Likely cause: 0/0 or inf * 0 in the empty state, and NaN spreads. " if nan else ""
