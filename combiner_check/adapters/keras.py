@@ -96,7 +96,11 @@ class _PyMetric(_AnyKeras):
 
     calls = {"merge": _MERGE_CALLS["merge_state"]}
     capabilities = Metric.capabilities.without(
-        Feature.SHIP, Feature.AWAY, Feature.DOUBLE, why="Keras never saves a PyMetric's state"
+        Feature.SHIP,
+        Feature.AWAY,
+        Feature.DOUBLE,
+        Feature.FORK,
+        why="Keras never saves a PyMetric's state",
     )
 
     def __init__(self, factory: Callable[[], Any]) -> None:

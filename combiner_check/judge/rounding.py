@@ -277,8 +277,10 @@ class Evidence:
             if float_type(leaf) in (EXACT, TIME):
                 return leaf
             eps = precision.stored_type(place, leaf).eps
-            # One rounding moves a number by up to half of `eps`.
-            by = generator.choice([-0.5, 0.5], np.shape(leaf)) * roundings * eps
+            # One rounding moves a number by about half of `eps`. No two shakes are quite alike, or
+            # equal numbers would often stay equal.
+            size = generator.uniform(0.45, 0.55, np.shape(leaf))
+            by = generator.choice([-1, 1], np.shape(leaf)) * size * roundings * eps
             if precision.profile(place).is_whole:  # then it is exact while the type can hold it
                 by = by * (magnitude(leaf, leaf) * eps >= 1)
             if isinstance(leaf, Decimal):
