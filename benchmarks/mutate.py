@@ -1,4 +1,4 @@
-"""Mutation testing: break the laws, the comparison and the interpreter, and see if a test notices.
+"""Mutation testing: break the laws, the judge and what they stand on, and see if a test notices.
 
     python benchmarks/mutate.py [FILE[:LINE] ...]    # by default, every possible mutant
 
@@ -18,18 +18,22 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-COMPARISON = "test_compare.py test_laws.py"
-LAWS = "test_trials.py test_laws.py test_plans.py"
+COMPARISON = "answers"
+LAWS = "laws"
+JUDGE = "judge"
+# The tests that watch each part of the source.
+WATCHED = {
+    "answers/comparison.py": COMPARISON,
+    "answers/difference.py": COMPARISON,
+    "execute/interpreter.py": LAWS,
+    "plan/relations.py": LAWS,
+    "laws/*.py": LAWS,
+    "judge/*.py": JUDGE,
+}
 TARGETS = {
-    "compare.py": COMPARISON,
-    "gaps.py": COMPARISON,
-    "interpreter.py": LAWS,
-    "baselines.py": LAWS,
-    "laws/small.py": LAWS,
-    "laws/aliasing.py": LAWS,
-    "laws/scale.py": LAWS,
-    "laws/doubling.py": LAWS,
-    "laws/stability.py": LAWS,
+    f"{file.parent.name}/{file.name}": tests
+    for pattern, tests in WATCHED.items()
+    for file in sorted((ROOT / "combiner_check").glob(pattern))
 }
 # A mutant that runs away counts as killed.
 MOST_SECONDS, MOST_BYTES = 90, 8 * 2**30
@@ -75,7 +79,7 @@ def main(chosen):
                 Path(folder, "combiner_check" * (part == "strategies"), part),
                 ignore=shutil.ignore_patterns("__pycache__"),
             )
-        if not all(passes(folder, tests) for tests in (COMPARISON, LAWS)):
+        if not all(passes(folder, tests) for tests in {TARGETS[name] for name, _ in places}):
             sys.exit("The tests fail with no mutant at all.")
         for name, place in places:
             tree, file = ast.parse(sources[name]), Path(folder, "combiner_check", name)

@@ -47,7 +47,7 @@ def allclose(a, b):
 
 def hand_written(combiner, options, number):
     """Six tests of 100 examples, on up to 6 shards of up to 6 rows. Like a careful author, it
-    leaves out what the combiner lacks or waives, and uses its batch, unique_by and valid."""
+    leaves out what the combiner lacks or waives, and uses its batch, unique_by and oracles."""
     shardings = st.lists(st.lists(options["rows"], max_size=6), min_size=1, max_size=6)
     last = {}
 
@@ -98,7 +98,8 @@ def hand_written(combiner, options, number):
                 assume(len(set(map(key, rows))) == len(rows))
             last["like"] = rows[0]
             try:
-                expected = combiner.extract(compute(rows))
+                reference = options.get("reference")
+                expected = reference(rows) if reference else combiner.extract(compute(rows))
             except Exception:
                 return
             try:

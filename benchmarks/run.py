@@ -1,22 +1,24 @@
 """Measure combiner_check beside its rivals. With no PART, every part runs.
 
-    python benchmarks/run.py [--seeds N] [--first-seed N] [PART ...]
+    python benchmarks/run.py [--seeds N] [--first-seed N] [--set NAME] [--every N] [PART ...]
 
 rivals: faults, false alarms and times on the whole zoo, for ours and both rivals
 zoo: ours alone, for many seeds; alarms: the same, on the correct combiners only
 interfaces: check, the test base and the command line
 data: time and memory as `data` grows; imports: the cost of importing the package
+
+--set takes a file of `unseen/`, such as hard_3, in place of the zoo. --every N takes every Nth.
 """
 
 import argparse
 import compileall
 import contextlib
+import importlib
 import io
 import subprocess
 import sys
 import time
 import unittest
-from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -24,11 +26,37 @@ HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent / "tests"))
 
 from hypothesis import given, seed, settings  # noqa: E402
+from hypothesis import strategies as st  # noqa: E402
 from rivals import hand_written, keras_base  # noqa: E402
 
-from combiner_check import audit, check  # noqa: E402
+from combiner_check import UsageError, audit, check  # noqa: E402
 from combiner_check.frontends import cli  # noqa: E402
 from zoo import CORRECT, FAULTY  # noqa: E402
+from zoo.registry import Entry  # noqa: E402
+
+
+def unseen(name):
+    """The correct and the faulty combiners of a set. Any law may catch a faulty one."""
+    entries = importlib.import_module(f"unseen.{name}").ENTRIES
+    correct = [Entry(each["correct"], each["options"]) for each in entries]
+    return correct, [
+        Entry(each["faulty"], each["options"], each["kind"], twin=each["correct"])
+        for each in entries
+        if "faulty" in each
+    ]
+
+
+def audited(entry, number):
+    """The report, or None if the check is refused or proves nothing: neither a catch nor a pass."""
+    with contextlib.suppress(UsageError):
+        report = audit(entry.cls(), seed=number, **entry.options)
+        return report if report.failures or not report.hollow else None
+    return None
+
+
+def cpu_timed(function, *arguments):
+    start = time.process_time()
+    return function(*arguments), time.process_time() - start
 
 
 def timed(function, *arguments, **options):
@@ -37,8 +65,10 @@ def timed(function, *arguments, **options):
     return result, time.perf_counter() - start
 
 
-def ours(combiner, options, number):
-    report = audit(combiner, seed=number, **options)
+def ours(entry, number):
+    report = audited(entry, number)
+    if report is None:
+        return None if entry.twin else []
     return report.failures[0].rows if report.failures else None
 
 
@@ -56,41 +86,20 @@ def typed_rows(options, number):
     return sorted(drawn.values(), key=lambda row: len(repr(row)))[:5]
 
 
-def share_inside(entry):
-    """The share of a passing check's time that is spent in the combiner's own methods."""
-    combiner, spent = entry.cls(), [0.0]
-
-    def clocked(method, *arguments):
-        start = time.perf_counter()
-        try:
-            return method(*arguments)
-        finally:
-            spent[0] += time.perf_counter() - start
-
-    class Clocked:
-        pass
-
-    wrapped = Clocked()
-    for name in ("compute", "merge", "extract", "restore", "serialize", "deserialize"):
-        if getattr(combiner, name, None):
-            setattr(wrapped, name, partial(clocked, getattr(combiner, name)))
-    _, seconds = timed(audit, wrapped, seed=0, **entry.options)
-    return spent[0] / seconds
-
-
 def rivals(seeds):
     runs = {"ours": {}, "hand-written": {}, "Keras base": {}}
     for number in seeds:
-        for entry in (*CORRECT, *FAULTY):
-            key, options = (str(entry), number, bool(entry.twin)), entry.options
-            runs["ours"][key] = timed(ours, entry.cls(), options, number)
-            runs["hand-written"][key] = timed(hand_written, entry.cls(), options, number)
-            runs["Keras base"][key] = timed(
+        for place, entry in enumerate((*CORRECT, *FAULTY)):
+            key, options = (f"{entry} ({place})", number, bool(entry.twin)), entry.options
+            if "data" in options:
+                options = options | {"rows": st.sampled_from(list(options["data"]))}
+            runs["ours"][key] = cpu_timed(ours, entry, number)
+            runs["hand-written"][key] = cpu_timed(hand_written, entry.cls(), options, number)
+            runs["Keras base"][key] = cpu_timed(
                 keras_base, entry.cls(), options, typed_rows(options, number)
             )
         print(f"{len(FAULTY)} faulty and {len(CORRECT)} correct combiners, up to seed {number}")
         summarize(runs)
-    print(f"Median share of our time inside the combiner: {median(map(share_inside, CORRECT)):.0%}")
 
 
 def summarize(runs):
@@ -109,38 +118,40 @@ def summarize(runs):
         )
     ratios = sorted((pair[0][key][1] / pair[1][key][1], key[0]) for key in both)
     print(
-        f"Over 0.5 times the hand-written suite: {sum(r > 0.5 for r, _ in ratios)} of {len(ratios)}"
+        f"Over 1.5 times the hand-written suite: {sum(r > 1.5 for r, _ in ratios)} of {len(both)}"
     )
     print("Worst:", ", ".join(f"{name} {ratio:.2f}" for ratio, name in ratios[-4:]))
 
 
 def zoo(seeds):
-    right, rows, plans, alarms = 0, [], [], 0
+    right, rows = 0, []
     for number in seeds:
-        for entry in (*CORRECT, *FAULTY):
-            report = audit(entry.cls(), seed=number, **entry.options)
-            law = report.failures[0].law if report.failures else None
-            if law not in (entry.laws or [None]):
-                print(f"{entry} seed {number}: {law or 'missed'}", flush=True)
-            if not entry.twin:
-                alarms += not report.ok
-                plans.append(sum(verdict.plans for verdict in report.verdicts.values()))
-            elif law:
-                right += law in entry.laws
+        for entry in FAULTY:
+            report = audited(entry, number)
+            law = report.failures[0].law if report and report.failures else None
+            if law:
                 rows.append(len(report.failures[0].rows))
-    print(
-        f"seeds {seeds[0]} to {seeds[-1]}: of {len(FAULTY) * len(seeds)} faulty runs {len(rows)} "
-        f"caught, {right} under the right law, median {median(rows):g} rows; {alarms} false alarms "
-        f"in {len(plans)} runs, median {median(plans):g} plans"
-    )
+            if law and law in (entry.laws or [law]):
+                right += 1
+            else:
+                print(f"{entry} [{entry.kind}] seed {number}: {law or 'missed'}", flush=True)
+    if FAULTY:
+        print(
+            f"Of {len(FAULTY) * len(seeds)} faulty runs {len(rows)} caught, {right} under the "
+            f"right law, median {median(rows):g} rows"
+        )
+    alarms(seeds)
 
 
 def alarms(seeds):
-    runs = [(e, n) for n in seeds for e in CORRECT if not audit(e.cls(), seed=n, **e.options).ok]
-    print(
-        f"{len(runs)} false alarms in {len(CORRECT) * len(seeds)} runs",
-        *(f"{e}:{n}" for e, n in runs),
-    )
+    count = 0
+    for done, number in enumerate(seeds, 1):
+        for entry in CORRECT:
+            if not ((report := audited(entry, number)) and report.ok):
+                count += 1
+                law = report.failures[0].law if report else "refused"
+                print(f"False alarm: {entry} seed {number}: {law}", flush=True)
+        print(f"{count} false alarms in {len(CORRECT) * done} runs", flush=True)
 
 
 def interfaces(seeds):
@@ -244,6 +255,10 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--set")
+    parser.add_argument("--every", type=int, default=1)
     given_ = parser.parse_args()
+    entries = unseen(given_.set) if given_.set else (CORRECT, FAULTY)
+    CORRECT, FAULTY = (each[:: given_.every] for each in entries)
     for name in given_.parts or PARTS:
         PARTS[name](range(given_.first_seed, given_.first_seed + given_.seeds))
