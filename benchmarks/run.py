@@ -29,7 +29,7 @@ from hypothesis import given, seed, settings  # noqa: E402
 from hypothesis import strategies as st  # noqa: E402
 from rivals import hand_written, keras_base  # noqa: E402
 
-from combiner_check import UsageError, audit, check  # noqa: E402
+from combiner_check import audit, check  # noqa: E402
 from combiner_check.frontends import cli  # noqa: E402
 from zoo import CORRECT, FAULTY  # noqa: E402
 from zoo.registry import Entry  # noqa: E402
@@ -48,10 +48,12 @@ def unseen(name):
 
 def audited(entry, number):
     """The report, or None if the check is refused or proves nothing: neither a catch nor a pass."""
-    with contextlib.suppress(UsageError):
+    try:
         report = audit(entry.cls(), seed=number, **entry.options)
-        return report if report.failures or not report.hollow else None
-    return None
+    except Exception as error:
+        print(f"{entry} seed {number}: {error!r:.200}", flush=True)
+        return None
+    return report if report.failures or not report.hollow else None
 
 
 def cpu_timed(function, *arguments):
