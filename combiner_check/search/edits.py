@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from decimal import Decimal
+from itertools import combinations
 from random import Random
 from typing import Any, NamedTuple
 
@@ -17,8 +18,8 @@ from combiner_check.search.backend import Blank, Choice, Script
 _DECIMAL_SCALES = (1, 100, 1000)
 _SECONDS_IN = (1, 60, 3600, 86400)
 _HAIR = 1e-3
-# Separators, quotes, line ends, and letters that change under case folding or normalization.
-_AWKWARD = ",;:|=\t\n\r\0 \"'\\\x85\u2028ßİé\u0301😀"
+# A byte order mark, separators, quotes, line ends, and letters that folding or normalizing changes.
+_AWKWARD = "\ufeff,;:|=\t\n\r\0 \"'\\\x85\u2028ßİé\u0301😀"
 _LONG_TEXT = 300
 
 
@@ -108,10 +109,20 @@ def all_alike(choices: Sequence[Choice], random: Random) -> Script:
     return Script([value if choice.permits(value) else choice.value for choice in choices])
 
 
+def mirrors(choices: Sequence[Choice]) -> Iterator[Script]:
+    """Two choices swapped, as in a move and its reverse."""
+    for (i, a), (j, b) in combinations(enumerate(choices), 2):
+        if a.value != b.value and a.limits == b.limits:
+            yield edited(choices, Edit(i, b.value), Edit(j, a.value))
+
+
 def constant_edits(place: int, choice: Choice, constant: Any) -> Iterator[Edit]:
     """Set to a constant of the code, or moved by it."""
     value = choice.value
-    if type(constant) in (str, bytes):
+    if type(constant) is bytes and type(value) is int:  # a number's own bytes may hold a delimiter
+        numbers = (int.from_bytes(constant), int.from_bytes(constant, "little"))
+        yield from _permitted(place, choice, numbers)
+    elif type(constant) in (str, bytes):
         longer = [constant + value, value + constant] if type(value) is type(constant) else []
         yield from _permitted(place, choice, [constant, *longer])
     elif is_numeric(choice):

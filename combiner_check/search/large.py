@@ -27,6 +27,7 @@ _BYTE_LIMITS = (127, 255, 300)
 _PATCHWORKS, _PATCHWORKS_A_LIMIT, _PATCHWORKS_OF_A_SKETCH = 8, 4, 110
 # The limits in the combiner's code are tried from the smallest, on this many rows in all.
 _SMALLEST_LIMIT, _ROWS_FOR_LIMITS = 8, 32_000
+_HUGE_BATCH = 2**14 + 1
 # A training loop: 5,000 batches of 8.
 _LONG_STREAM = 40_000
 # An accumulator of at most this many numbers cannot be keeping distinct rows apart.
@@ -73,6 +74,10 @@ class LargeCases:
         for count in _BYTE_LIMITS:
             rows = self._pool.repeated(self._spread(1), count)
             yield from self._job(rows, [count // 2], _SIZE_LAWS)
+        if self._most >= cost.MOST_ROWS and not self._needs_distinct:
+            # Vectorized code is cheap at any size, and may count a batch in a narrow type.
+            parts = [_HUGE_BATCH // _WIDTHS[0]] * (_WIDTHS[0] - 1)
+            yield from self._job(self._spread(_HUGE_BATCH), parts, ("sharding",))
         if self._bench.harness.reference:
             yield from self._for_the_reference(rungs[-1:])
         yield from self._around_the_limits()

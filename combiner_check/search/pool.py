@@ -149,7 +149,7 @@ def by_some_fields(random: Random) -> Callable[[Any], Any]:
 
     def key(row: Any) -> Any:
         if type(row) in ATOMS:
-            return sort_key(row)
+            return [sort_key(row)]
         fields = [_short(leaf, start) for _, leaf in leaves(row)]
         first = int(start * len(fields))
         return [*map(sort_key, fields[first:] + fields[:first])]

@@ -49,6 +49,7 @@ class Siblings:
         yield from self.pairs(self.constant_moves(bases[0]), share(_CONSTANTS))
         yield from self._families(share(_FAMILIES) * (more if self._bench.options.ordered else 1))
         yield from self._corners(bases[0], share(_CORNERS))
+        yield from self._mirrors(bases)
         yield from self._runs(share(_RUNS))
         yield from self._neighbours(share(_NEIGHBOURS) * (more if self._pool.is_real else 1))
         yield from self.sample(list(self._spelled_out()), share(_CONSTANTS))
@@ -108,6 +109,17 @@ class Siblings:
             scripts += [edits.all_alike(each, random) for each in sources]
             for rows in filter(None, self._pool.play(scripts)):
                 yield random.choice([rows, [base, *rows], [base, *rows], [*rows, base]])
+
+    def _mirrors(self, bases: Rows) -> Iterator[Rows]:
+        """A row beside itself with two fields swapped."""
+        choices = ((self._pool.choices_of(base) or []) for base in bases)
+        groups = [
+            self.sample([*edits.mirrors(x)], _MOST_FIELDS) if len(x) <= MOST_CHOICES else []
+            for x in choices
+        ]
+        for base, rows in zip(bases, self._played(groups), strict=True):
+            for row in rows:
+                yield from ([base, row], [row, base])
 
     def _runs(self, count: int) -> Iterator[Rows]:
         """Rows in which one number climbs or falls in even steps, as times and ids do."""

@@ -694,3 +694,56 @@ class HitRate(Batched):
 @fault(STALLED, "scale")
 class HitsInSinglePrecision(HitRate):
     number = np.float32
+
+
+@fault(STALLED, "scale")
+class CountsABatchInHalfPrecision(Accuracy):
+    def of(self, batch):
+        cells = np.eye(4)[2 * batch[0] + batch[1]]
+        return np.cumsum(cells, axis=0, dtype=np.float16).max(axis=0, initial=0).astype(int)
+
+
+@correct(rows=st.tuples(st.integers(0, 10**7), st.integers(0, 10**7)), batch=list)
+class BiggestMove(Batched):
+    def of(self, batch):
+        return max(((abs(b - a), b - a) for a, b in batch), default=(-1, 0))
+
+    def join(self, a, b):
+        return max(a, b)
+
+
+@fault("a row and its mirror", "sharding", "order")
+class RiseAndFallTie(BiggestMove):
+    def merge(self, accs):
+        return max(accs, key=lambda move: move[:1])
+
+
+@correct(rows=st.text(max_size=8), batch=list)
+class Names(Batched):
+    encoding = "utf-8"
+
+    def of(self, batch):
+        return set(batch)
+
+    def join(self, a, b):
+        return a | b
+
+    def serialize(self, acc):
+        return [name.encode() for name in acc]
+
+    def deserialize(self, payload):
+        return {name.decode(self.encoding) for name in payload}
+
+
+@fault("lost on the wire", "serialization")
+class StripsAByteOrderMark(Names):
+    encoding = "utf-8-sig"
+
+
+@correct(rows=st.none() | st.tuples(integers(), integers()), batch=list)
+class PairsOrNothing(Batched):
+    def of(self, batch):
+        return sum(row is None for row in batch)
+
+    def join(self, a, b):
+        return a + b
