@@ -10,8 +10,9 @@ from functools import partial
 import numpy as np
 from hypothesis import strategies as st
 
-from combiner_check import compare, from_functions, from_object, from_torchmetrics, valid
+from combiner_check import compare, from_functions, from_object, from_sql, from_torchmetrics, valid
 from combiner_check.adapters.keras import from_keras_metric
+from combiner_check.batches import fields, stack
 from combiner_check.strategies import (
     floats,
     floats32,
@@ -283,9 +284,63 @@ def datasketches_subjects():
     )
 
 
+@library("scikit-learn")
+def sklearn_subjects():
+    from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler
+
+    fitted = {StandardScaler: "var_", MinMaxScaler: "data_range_", MaxAbsScaler: "max_abs_"}
+    yield from named(
+        {
+            scaler.__name__: from_object(scaler, add_batch="partial_fit", merge=None, extract=name)
+            for scaler, name in fitted.items()
+        },
+        rows=vectors(2),
+    )
+
+
+@library("pytorch-ignite")
+def ignite_subjects():
+    from ignite.metrics import MeanAbsoluteError, MeanSquaredError
+
+    yield from named(
+        {
+            each.__name__: from_object(each, add_batch="update", extract="compute", reset="reset")
+            for each in (MeanAbsoluteError, MeanSquaredError)
+        },
+        rows=st.tuples(floats(), floats()),
+        batch=fields(stack(to="torch"), stack(to="torch")),
+    )
+
+
+@library("clu")
+def clu_subjects():
+    from clu.metrics import Average
+
+    def merged_in(metric, batch):
+        return metric.merge(metric.from_model_output(batch))
+
+    average = from_object(Average.empty, add_batch=merged_in, extract="compute")
+    yield from named({"Average": average}, rows=floats32(), batch=stack(to="jax"))
+
+
+@library("duckdb")
+def duckdb_subjects():
+    yield from named(
+        {
+            name: from_sql(
+                partial=f"SELECT {name}(x) AS x FROM shard",
+                merge=f"SELECT {name}(x) AS x FROM partials",
+            )
+            for name in ("kahan_sum", "max")
+        },
+        rows=st.fixed_dictionaries({"x": st.none() | floats()}),
+    )
+
+
 @library("python")
 def python_subjects():
     yield from named(
         {"Counter": from_functions(Counter, lambda c, w: c + Counter([w]), operator.add)},
         rows=st.sampled_from("abc"),
     )
+    yield from named({"np.logaddexp": from_functions(merge=np.logaddexp)}, rows=floats())
