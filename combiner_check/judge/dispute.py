@@ -96,7 +96,8 @@ class Dispute:
         sides, place = (gap.actual, gap.expected), Place(in_state, gap.keys)
         kind = self.precision.stored_type(place, gap.actual if self.against_known else gap.expected)
         # An integer that a float cannot hold is no matter of degree, unless the state rounds.
-        lost = type(gap.expected) is int and abs(gap.expected) * kind.eps > 1 and self.against_known
+        lost = type(gap.expected) is int and kind.eps and abs(gap.expected) > 1 / kind.eps
+        lost = lost and self.against_known
         if lost and not any(float_type(leaf).eps for leaf in self.actual.state.values()):
             return False
         if kind is EXACT or all(float_type(side) is EXACT for side in sides):
