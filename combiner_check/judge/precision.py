@@ -113,11 +113,13 @@ class Profile:
         return bool((self._sizes % 1 == 0).all())
 
     @cached_property
-    def is_a_count(self) -> bool:
-        """Whether it is whole, and never more than the number of rows."""
+    def counts(self) -> Any:
+        """Element by element, whether it is whole, and never more than the number of rows."""
         pairs = zip(self._samples, self._values, strict=True)
-        few = all((finite_sizes(x) <= len(probe.data.rows)).all() for (probe, _), x in pairs)
-        return self.is_whole and few
+        sizes = ((magnitude(x, x), len(probe.data.rows)) for (probe, _), x in pairs)
+        found = [(size % 1 == 0) & (size <= rows) for size, rows in sizes]
+        is_regular = len(set(map(np.shape, found))) == 1
+        return np.all(found, axis=0) if is_regular else all(map(np.all, found))
 
     @cached_property
     def is_selected(self) -> bool:
@@ -161,14 +163,16 @@ class Profile:
             digits = (len(x.as_tuple().digits) for x in self._values if isinstance(x, Decimal))
             eps = 10.0 ** (1 - max(_FEWEST_DECIMAL_DIGITS, *digits))
             kinds.insert(0, DECIMAL._replace(eps=eps, unmeasured=_ROUNDINGS_IN_A_WOBBLE * eps))
-        elif narrow := self._fills_a_narrow_type():
-            return narrow
+        elif self.narrow_type:
+            return self.narrow_type
         fits = (
             k for k in kinds if 1 / _ROUNDINGS_IN_A_WOBBLE < wobble / k.eps < _ROUNDINGS_IN_A_WOBBLE
         )
         return next(fits, EXACT)
 
-    def _fills_a_narrow_type(self) -> FloatType | None:
+    @cached_property
+    def narrow_type(self) -> FloatType | None:
+        """The narrow type whose digits its values just fill."""
         rows = np.concatenate([[], *(probe.row_sizes for probe, _ in self._samples)])
         # Sums of halves and quarters fit a narrow type too, without having been rounded to it.
         if (rows % 1).any() and not (rows * _COARSE_GRID % 1).any():
@@ -255,6 +259,19 @@ class Precision:
         """Every number that the probes held, with its stored type."""
         found = {place: leaf for probe in self._probes for place, leaf in probe.plain.items()}
         return {place: self.stored_type(place, leaf) for place, leaf in found.items()}
+
+    @cached_property
+    def working_types(self) -> set[FloatType]:
+        """The float types that it works in. An answer that wobbles like a float32, from an
+        accumulator that does not, is no sign of one: cancellation looks the same."""
+        kinds = {place: kind for place, kind in self.places.items() if kind is not EXACT}
+        has_state = any(place.in_state for place in kinds)
+        return {
+            kind
+            if place.in_state or not has_state
+            else max(self.profile(place).declared, self.profile(place).narrow_type or EXACT)
+            for place, kind in kinds.items()
+        }
 
 
 def ulps(kind: FloatType, actual: Any, expected: Any, rows: int, regroups: bool) -> Any:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 
+from combiner_check.adapters.subject import Subject
 from combiner_check.errors import LeftOut, UsageError
 from combiner_check.execute.interpreter import DataSet, Raised, Run
-from combiner_check.execute.watchdog import watchdog
+from combiner_check.execute.watchdog import NoReturn, watchdog
 from combiner_check.judge.modes import Mode, rounding
 from combiner_check.plan.shapes import pieces
 from combiner_check.plan.steps import Step
@@ -25,6 +27,8 @@ _ARITHMETIC = (
 _MOST_PIECES = 16
 # A loop may never end when rounding goes one way, and that is no fault, so wait less for it.
 _PATIENCE = 0.1
+# The subjects that have looped so. They are not waited for again.
+_looped: WeakSet[Subject] = WeakSet()
 
 LeafChange = Callable[[Path, Any], Any]
 
@@ -73,13 +77,18 @@ class Rounded(Rerun):
     ) -> None:
         super().__init__(data)
         self._mode_of, self._last_mode = mode_of, last_mode
+        if self.subject in _looped:
+            self._mode_of, self._last_mode = lambda node: None, None
 
     def outcome(self, plan: Schedule) -> Any:
         watchdog.patience = _PATIENCE
         try:
-            return super().outcome(plan)
+            outcome = super().outcome(plan)
         finally:
             watchdog.patience = 1.0
+        if isinstance(outcome, Raised) and isinstance(outcome.error, NoReturn):
+            _looped.add(self.subject)
+        return outcome
 
     def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
         with rounding(self._mode_of(plan) if plan.step in _ARITHMETIC else None):

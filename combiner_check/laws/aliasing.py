@@ -74,14 +74,14 @@ def isolation(case: Case) -> Iterator[Trial]:
     """A read, a merge and a compute change only what the contract lets them."""
     shards = case.cut(2, 3)
     seen, last = read(in_turn(shards[:-1] or shards)), shards[-1] if len(shards) > 1 else ()
-    if case.sometimes(2):
-        yield from case.one_of(
-            WITHOUT_READS,
-            lambda: case.somewhere(Step.READ, case.mixed(shards)),
-            lambda: case.mixed(shards).rewrite(read),  # as when progress is logged at every step
-            lambda: merge(seen, compute(last)) if last else seen,
-            lambda: compute(last, onto=seen) if last else seen,
-        )
+    yield from case.one_of(
+        WITHOUT_READS,
+        lambda: case.somewhere(Step.READ, case.mixed(shards)),
+        lambda: case.mixed(shards).rewrite(read),  # as when progress is logged at every step
+        lambda: merge(*(read(compute(shard)) for shard in case.finest())),
+        lambda: merge(seen, compute(last)) if last else seen,
+        lambda: compute(last, onto=seen) if last else seen,
+    )
     if case.is_large and case.may_repeat:  # a read may drop what matters only when it comes again
         again = [case.choice(case.rows) for _ in range(_ROWS_AGAIN * case.contract.min_batch)]
         yield from case.every(WITHOUT_READS, compute(again, onto=read(compute(case.rows))))

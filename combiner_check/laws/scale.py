@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from combiner_check.answers.floats import EXACT, SINGLE
 from combiner_check.errors import Unsupported
 from combiner_check.execute.interpreter import Raised
@@ -82,10 +84,10 @@ def _stalled_counts(case: Case) -> Iterator[Trial]:
     gets a note. An accumulator of nothing but counts has no need to round at all."""
     precision = case.judge.precision
     kinds = {p: kind for p, kind in precision.places.items() if p.in_state and kind is not EXACT}
-    counts = [place for place in kinds if precision.profile(place).is_a_count]
-    if not any(kinds[place] is SINGLE for place in counts):
+    counts = {place: precision.profile(place).counts for place in kinds}
+    if not any(kind is SINGLE and np.any(counts[place]) for place, kind in kinds.items()):
         return
-    if len(counts) == len(kinds) and not case.data.harness.subject.counts_in_float32:
+    if all(map(np.all, counts.values())) and not case.data.harness.subject.counts_in_float32:
         huge = double(compute(case.rows), _FLOAT32_BITS)
         at_once = Relation(
             "at_once", lambda plan: merge(huge, compute(plan.rows)), DOUBLED_LAST.complaint

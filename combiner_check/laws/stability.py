@@ -44,7 +44,7 @@ _NEAR, _NEARER = 2.0**-6, 2.0**-11
 @law(takes=Takes.CLOSE_ROWS, complaint=_COMPLAINT)
 def stability(case: Case) -> Iterator[Trial]:
     """Rows that are close together, or equal, still have one answer."""
-    kinds = set(case.judge.precision.places.values())
+    kinds = case.judge.precision.working_types
     if not kinds & {DOUBLE, SINGLE} or any(kind.is_half for kind in kinds):
         raise NotApplicable("it holds no float32 or float64 numbers")
     if len(set(map(identity, case.data.rows))) == 1:
@@ -64,7 +64,7 @@ def _cancellation(case: Case, eps: float) -> Iterator[Trial]:
             return
         noise = _ROW_ROUNDINGS * eps * offset
         found.append(
-            _wiped_out(case.data, _with_a_steady_reference(case, _plans(case, units)), noise)
+            _wiped_out(case.data, _with_a_steady_reference(case, _plans(case, units), eps), noise)
         )
     for path in found[0].keys() & found[1].keys():
         focus = Focus(path, "depends this much on how the rows are split", _WIPED_OUT / 2)
@@ -95,7 +95,7 @@ def _plans(case: Case, units: Sequence[Sequence[int]]) -> list[Schedule]:
     return list(filter(case.permits, plans))
 
 
-def _with_a_steady_reference(case: Case, plans: list[Schedule]) -> list[Schedule]:
+def _with_a_steady_reference(case: Case, plans: list[Schedule], eps: float) -> list[Schedule]:
     """Where every plan is wrong alike, only `reference` can tell, unless it cancels too."""
     harness = case.data.harness
     if not (plans and (harness.reference or harness.second)):
@@ -103,6 +103,9 @@ def _with_a_steady_reference(case: Case, plans: list[Schedule]) -> list[Schedule
     known = (REFERENCE if harness.reference else SECOND_COMBINER).baseline(plans[0])
     runs = (Rounded(case.data, lambda node, mode=mode: mode, mode) for mode in Mode)  # type: ignore[misc]
     first, *others = (run.reading(known).answer for run in runs)
+    random = np.random.default_rng(0)
+    nudged = (case.judge.domain.nudged(case.data.rows, eps, random) for _ in range(_PLANS // 2))
+    others += [case.data.with_rows(rows).outcome(known) for rows in nudged]
     steady = close(rtol=_WIPED_OUT / 10)
     return [*plans, known] if has_answer(first) and all(steady(x, first) for x in others) else plans
 

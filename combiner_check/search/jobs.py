@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from combiner_check.answers.floats import DOUBLE, EXACT
+from combiner_check.answers.floats import DOUBLE
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.precision import sizes_in
 from combiner_check.judge.trial import some_numbers
@@ -110,7 +110,7 @@ def close(bench: Bench, random: Random) -> Iterator[Job]:
     rows, pool = bench.ordinary, bench.pool
     size, equal = (n * bench.contract.min_batch for n in (_CLOSE_ROWS, _EQUAL_ROWS))
     sets = [pool.repeated(random.sample(rows, min(len(rows), size)), size) for _ in range(2)]
-    kinds = set(bench.judge.precision.places.values()) - {EXACT}
+    kinds = bench.judge.precision.working_types
     if kinds:
         sets += [pool.repeated([random.choice(rows)], equal) for _ in range(bench.share(5))]
     # Most float32 code cancels on close rows, so there it takes a source that has only those.

@@ -235,8 +235,9 @@ def all_of_data(bench: Bench) -> Iterator[Job]:
         rows = [rows[i] for i in range(most)]
     cuts = sorted({0, len(rows) // 7, len(rows) // 2, len(rows)})
     data = bench.data(rows)
-    laws = ("sharding", "order", "serialization", "reference")
-    yield Job(data, only=laws, shards=[range(*run) for run in pairwise(cuts)])
+    shards: list[Sequence[int]] = [range(*run) for run in pairwise(cuts)]
+    yield Job(data, only=_SIZE_LAWS, shards=shards)
+    yield Job(data, only=("order",), shards=shards, thorough=True)
     if isinstance(data.whole, Raised):
         bench.judge.notes.append(
             f"All of data in one batch was left out: it raises {data.whole!r}."

@@ -30,6 +30,8 @@ def _candidates(plan: Schedule, routed_steps: set[Step]) -> Iterator[Schedule]:
     yield from _everywhere(plan, _fewer_nodes)
     if plan.has(Step.RETRACT):
         yield from _fewer_rows_throughout(plan)
+    if plan.has(Step.FORK):  # replicas may have to stay in step
+        yield from filter(plan.__ne__, [plan.rewrite(lambda x: x._replace(rows=x.rows[-1:]))])
     longest = max(len(node.rows) for node in plan.nodes())
     for at_ends in (True, False):
         for halvings in range(1, longest.bit_length()):

@@ -1,5 +1,6 @@
 """`as_property` with Hypothesis's own tools, each on a faulty combiner and its twin."""
 
+import gc
 import inspect
 import re
 from random import Random
@@ -106,8 +107,10 @@ def as_a_property(combiner, **options):
 
 
 @pytest.mark.parametrize("run", [as_a_property, check])
-def test_crosshair_finds_a_narrow_fault(run):
-    pytest.importorskip("hypothesis_crosshair_provider")
+def test_crosshair_finds_a_narrow_fault(run, request):
+    # CrossHair collects garbage at every weak reference, which is slow beside TensorFlow's objects.
+    gc.freeze()
+    request.addfinalizer(gc.unfreeze)
     usual = settings(max_examples=20, phases=[Phase.generate])
     solving = settings(usual, backend="crosshair")
     run(LosesOneRemainder(), settings=usual, **OPTIONS)

@@ -167,7 +167,7 @@ def test_a_reference_that_cancels_is_no_evidence():
     noisy = lambda rows: statistics.fmean(x * x for x in rows) - statistics.fmean(rows) ** 2  # noqa: E731
     data = [1e9 + i / 7 for i in range(140)]
     assert (
-        stability(ZOO["Deviation"].cls(), data, reference=lambda rows: abs(noisy(rows)) ** 0.5)
+        stability(ZOO["Deviation"].cls(), data, reference=lambda rows: max(noisy(rows), 0) ** 0.5)
         == "passed"
     )
 
@@ -176,7 +176,7 @@ def test_a_reference_that_cancels_is_no_evidence():
 def test_the_whole_of_data_goes_through(law):
     class WrongWhenLarge(moments.Mean):
         def of(self, batch):
-            large = len(batch) > 3000 and (law != "order" or batch[0] > batch[-1])
+            large = len(batch) > 3000 and (law != "order" or any(np.diff(batch) < 0))
             return [len(batch) + (large and law != "serialization"), float(np.sum(batch))]
 
         def serialize(self, acc):
