@@ -39,6 +39,7 @@ class Grouped:
 # What each route of a merge hands to `merge_accumulators`.
 _CONTAINERS: tuple[Callable[[list[Any]], Any], ...] = (list, tuple, Grouped)
 # The round trip between the two stages of a fanout, where the accumulator is an ordinary element.
+# The second stage does nothing with it but merge it.
 _WITHOUT_COMPACT = 1
 
 
@@ -70,7 +71,7 @@ class _Beam(Subject):
                 "serialize": "{out} = coder.encode(fn.compact({acc}$))",
                 "deserialize": "{out} = coder.decode({payload})",
                 "serialize1": PICKLE_CALLS["serialize"],
-                "deserialize1": PICKLE_CALLS["deserialize"],
+                "deserialize1": "{out} = fn.merge_accumulators([pickle.loads({payload})]$)",
                 "serialize2": "{out} = pickle.dumps(fn.compact({acc}$))",
                 "deserialize2": PICKLE_CALLS["deserialize"],
             }.items()
@@ -120,6 +121,8 @@ class _Beam(Subject):
         return self.coder.encode(accumulator)
 
     def deserialize(self, payload: Any, way: int) -> Any:
+        if way == _WITHOUT_COMPACT:
+            return self._call("merge_accumulators", [wire.loads(payload)])
         return wire.loads(payload) if way else self.coder.decode(payload)
 
     def remarks(self) -> list[str]:

@@ -274,3 +274,7 @@ def test_every_method_gets_the_extra_arguments():
 def test_a_function_is_refused():
     with pytest.raises(UsageError, match="from_callable"):
         from_beam(sum)
+
+
+def test_an_accumulator_that_only_a_merge_revives_after_pickling_passes():
+    assert_passes(beam.transforms.combiners.Smallest(3))
