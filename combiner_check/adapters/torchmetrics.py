@@ -76,6 +76,12 @@ def synced(ranks: list[Any]) -> Any:
     return ranks[0]
 
 
+def _state_at_compute(part: Any) -> dict[str, Any]:
+    """After `synced`, that takes in the other ranks."""
+    with part.sync_context(dist_sync_fn=part.dist_sync_fn, should_sync=part.sync_on_compute):
+        return {name: getattr(part, name) for name in part._defaults}
+
+
 def _why_no_sync(metric: Any) -> str:
     if not all(hasattr(part, "distributed_available_fn") for part in parts_of(metric)):
         return "this release of torchmetrics syncs by other calls; upgrade it"
@@ -203,10 +209,10 @@ class _Torchmetrics(TorchMetric):
         return checkpoint(accumulator) if way else super().serialize(accumulator, way)
 
     def state(self, accumulator: Any) -> Any:
-        parts = parts_of(accumulator)
-        return [{name: getattr(part, name) for name in part._defaults} for part in parts]
+        return list(map(_state_at_compute, parts_of(accumulator)))
 
     def with_state(self, accumulator: Any, state: Any) -> Any:
         for part, values in zip(parts_of(accumulator), state, strict=True):
             vars(part).update(values)
+            part.distributed_available_fn = lambda: False  # the other ranks are in these values
         return accumulator

@@ -109,6 +109,8 @@ class LargeCases:
                 yield from self._job(rows[:count], halves, _SIZE_LAWS)
                 if count == limit or is_small:
                     yield from self._job(self._pool.repeated(same, count), halves, _SIZE_LAWS)
+            if is_small:  # a merge in groups may lose a last group of one
+                yield from self._job(rows[: limit + 1], [1] * limit, ("sharding",))
             # Two shards that overlap: together they pass the limit, and their union does not.
             part = 2 * limit // 3
             both = [*rows[:part], *rows[limit - 1 - part : limit - 1]]

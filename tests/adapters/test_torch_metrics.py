@@ -435,3 +435,8 @@ def test_plans_make_the_calls_that_torcheval_makes():
     theirs, ours = recorded(CALLS, loops), recorded(CALLS, lambda: assert_passes(EvalSpy))
     assert {("prepare", "merge"), ("list", False), ("list", True)} <= theirs <= ours
     assert {call for before, call in ours if before == "prepare"} == {"merge"}
+
+
+def test_rounding_across_ranks_is_weighed_in_the_synced_state():
+    rows = [(0.0, 9.404362678527832)] * 6 + [(0.0, 9.375)]
+    assert_passes(torchmetrics.R2Score, ["sharding"], data=rows, pinned=[rows], seed=0)

@@ -747,3 +747,10 @@ class PairsOrNothing(Batched):
 
     def join(self, a, b):
         return a + b
+
+
+@fault("past a size", "scale")
+class LosesALastGroupOfOne(HitRate):
+    def merge(self, accs):
+        groups = [accs[start : start + 90] for start in range(0, max(len(accs) - 1, 1), 90)]
+        return super().merge(list(map(super().merge, groups)))
