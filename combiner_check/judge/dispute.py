@@ -98,7 +98,7 @@ class Dispute:
         # An integer that a float cannot hold is no matter of degree, unless the state rounds.
         lost = type(gap.expected) is int and kind.eps and abs(gap.expected) > 1 / kind.eps
         lost = lost and self.against_known
-        if lost and not any(float_type(leaf).eps for leaf in self.actual.state.values()):
+        if lost and not self.shows_its_floats:
             return False
         if kind is EXACT or all(float_type(side) is EXACT for side in sides):
             return False
@@ -113,6 +113,11 @@ class Dispute:
     @cached_property
     def row_sizes(self) -> Any:
         return sizes_in([self.data.rows[i] for i in used_positions(self.trial.plan)])
+
+    @cached_property
+    def shows_its_floats(self) -> bool:
+        """Whether the accumulator has any that can be shaken. A compiled one may not."""
+        return any(float_type(leaf).eps for leaf in self.actual.state.values())
 
     @cached_property
     def states_match(self) -> bool:

@@ -75,6 +75,11 @@ class _Probe:
         return [places_of(Rerun(self.data).reading(plan)) for plan in plans]
 
     @cached_property
+    def twice(self) -> dict[Place, Any]:
+        """The first row by itself, but twice as often."""
+        return places_of(Rerun(self.data).reading(compute([0] * 2 * self.min_batch)))
+
+    @cached_property
     def row_sizes(self) -> Any:
         return sizes_in(self.data.rows)
 
@@ -134,6 +139,10 @@ class Profile:
                 return False
             if isinstance(value, timedelta | np.timedelta64) and reduce(add, alone) == value:
                 return True
+            # On rows far apart a log-sum-exp is their maximum, but not on a row that comes twice.
+            twice = probe.twice.get(place)
+            if are_comparable(twice, value) and np.any(offset(twice, alone[0])):
+                return False
             return bool(np.any([offset(each, value) == 0 for each in alone], axis=0).all())
 
         pairs = zip(self._samples, self._values, strict=True)

@@ -107,6 +107,10 @@ class Evidence:
             if (split.ignores_the_mode and regroups) or dispute.against_known:
                 # A number near zero may be what is left of numbers of the usual size.
                 limits.append(MULTIPLE * split.kind.eps / 2 * split.usual)
+            if regroups and not dispute.shows_its_floats:
+                # A variance of equal rows is the square of one rounding, whichever way that goes.
+                rounding = MULTIPLE * split.kind.eps * np.max(dispute.row_sizes, initial=0)
+                limits.append(np.minimum(rounding**2, split.kind.unmeasured * split.usual))
             if dispute.can_be_excused(place):
                 allowed[place] = reduce(np.maximum, limits) / MULTIPLE
         yield allowed

@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 
+import boost_histogram
 import numpy as np
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from combiner_check import UsageError, audit, check, from_functions
+from combiner_check import UsageError, audit, check, from_functions, from_object
 from combiner_check.frontends.audit import Audit, undisturbed
 from combiner_check.judge import modes
 from combiner_check.judge.trial import Breach, Outcome, Trial
@@ -284,3 +285,22 @@ def test_a_platform_with_no_rounding_modes_gives_the_same_verdict(name, monkeypa
     entry, few = ZOO[name], settings(max_examples=40)
     report = audit(entry.cls(), seed=0, settings=few, skip={"process": "quicker"}, **entry.options)
     assert report.ok == (entry.twin is None), report
+
+
+def test_a_log_sum_exp_of_rows_far_apart_is_not_taken_for_a_maximum():
+    options = {"rows": floats(), "pinned": [[0.0, -1.0, 0.0, -1.0]], "laws": "sharding", "seed": 0}
+    assert audit(from_functions(merge=np.logaddexp), **options).ok
+    a_hair_high = lambda a, b: max(a, b) * (1 + 2**-52)  # noqa: E731
+    assert not audit(from_functions(lambda: -1e9, max, a_hair_high), **options).ok
+
+
+@pytest.mark.parametrize("shift", [0.0, 1e-6])
+def test_the_variance_of_equal_rows_in_a_compiled_accumulator(shift):
+    def merge(a, b):
+        a += boost_histogram.accumulators.Mean(b.count, b.value + shift, b.variance) if shift else b
+        return a
+
+    mean = from_object(boost_histogram.accumulators.Mean, "fill", merge, "variance")
+    rows = [599186.417015757] * 7
+    report = audit(mean, rows=floats(), pinned=[rows], laws=["sharding", "stability"], seed=0)
+    assert report.ok == (not shift), report
