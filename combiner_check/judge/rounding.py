@@ -18,7 +18,7 @@ import numpy as np
 
 from combiner_check.answers.criteria import Criteria
 from combiner_check.answers.difference import Gap
-from combiner_check.answers.floats import EXACT, SINGLE, TIME, float_type, magnitude, offset
+from combiner_check.answers.floats import DOUBLE, EXACT, SINGLE, TIME, float_type, magnitude, offset
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.modes import Mode
@@ -262,13 +262,18 @@ class Evidence:
             for plan in (dispute.trial.plan, dispute.baseline):
                 cut = in_turn(pieces(plan.all_rows() or dispute.trial.plan.all_rows(), _PIECES))
                 plans.append((cut, Rerun(dispute.data).reading(cut), lambda node: True))
+        # A shake stands for every rounding in its piece, and those add up as a random walk. That is
+        # allowed for in float64 alone, where it stays far below any fault.
+        walk = max(1.0, dispute.row_count / _PIECES) ** 0.5
         for seed in range(_SHAKES):
             for plan, still, is_shaken in plans:
                 shakes = (self._shake(Random(seed), way * hardness) for way in (1, -1))
                 runs = (Shaken(dispute.data, is_shaken, shake) for shake in shakes)
                 up, down = (self._offsets(run.reading(plan), still) for run in runs)
                 yield {
-                    place: _finite(np.minimum(abs(up[place]), abs(down[place]))) / hardness
+                    place: _finite(np.minimum(abs(up[place]), abs(down[place])))
+                    * (walk if dispute.splits[place].kind is DOUBLE else 1)
+                    / hardness
                     for place in up.keys() & down.keys()
                 }
 

@@ -592,3 +592,28 @@ class InterpolatedMedian(Kept):
 class MergeKeepsDistinctRows(InterpolatedMedian):
     def join(self, a, b):
         return tuple({*a, *b})
+
+
+@correct(rows=st.integers(17 * 10**17, 17 * 10**17 + 10**12), batch=list)
+class SpreadOfNanoseconds(Fold):
+    def zero(self):
+        return 0, 0, 0
+
+    def add(self, acc, row):
+        return SpreadOfNanoseconds.join(self, acc, (1, row, 0))
+
+    def join(self, a, b):
+        if not (a[0] and b[0]):
+            return a if a[0] else b
+        n, delta = a[0] + b[0], b[1] - a[1]
+        return n, a[1] + delta * (b[0] / n), a[2] + b[2] + delta * delta * (a[0] * b[0] / n)
+
+    def extract(self, acc):
+        return acc[2] / acc[0]
+
+
+@fault("past a size", "scale")
+class LargeSpreadsLoseATenThousandth(SpreadOfNanoseconds):
+    def join(self, a, b):
+        n, mean, squares = super().join(a, b)
+        return n, mean, squares * (0.9999 if min(a[0], b[0]) > 1000 else 1)
