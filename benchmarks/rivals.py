@@ -158,9 +158,10 @@ def keras_base(combiner, options, rows):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             case.validate_accumulator_computation(subject, data, subject.compute(data))
-            case.validate_accumulator_serialize_and_deserialize(
-                subject, data, subject.compute(data)
-            )
+            if hasattr(combiner, "serialize"):
+                case.validate_accumulator_serialize_and_deserialize(
+                    subject, data, subject.compute(data)
+                )
             case.validate_accumulator_uniqueness(subject, data)
             if getattr(combiner, "restore", None):
                 expected = combiner.extract(subject.compute(data))

@@ -24,6 +24,7 @@ from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.precision import are_comparable, places_of, sizes_in
 from combiner_check.judge.reruns import Rerun
+from combiner_check.judge.trial import some_numbers
 from combiner_check.plan.relations import doubled
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, compute
@@ -74,7 +75,8 @@ def is_int64_wraparound(dispute: Dispute) -> bool:
     ):
         return False
     batch = contents(dispute.data.batch(dispute.data.positions))
-    if not any(isinstance(part, np.ndarray) and part.dtype == np.int64 for part in batch):
+    columns = [part for part in batch if isinstance(part, np.ndarray) and part.dtype == np.int64]
+    if np.max(sizes_in(columns), initial=0) < 2**53:
         return False
     ours, theirs = places_of(dispute.actual), places_of(dispute.expected)
     for a, b in ((ours[place], theirs[place]) for place in ours.keys() & theirs.keys()):
@@ -137,6 +139,11 @@ def _working_type(dispute: Dispute) -> FloatType:
 def _has_no_number_to_lose(dispute: Dispute) -> bool:
     """Whether NaN or an exception stands only against infinity, and against no finite answer."""
     pairs = ((as_number(x.actual), as_number(x.expected)) for x in dispute.answer_splits())
+    if dispute.discrete:  # a side raised, or the answers are of different kinds
+        found = [*some_numbers(dispute.actual.answer).values()]
+        found += some_numbers(dispute.expected.answer).values()
+        if found and all(abs(x) < np.inf for x in found):
+            return False
     return not dispute.discrete - {()} and all(
         np.all(np.isfinite(a) == np.isfinite(b)) for a, b in pairs
     )

@@ -187,7 +187,9 @@ class Profile:
         if (rows % 1).any() and not (rows * _COARSE_GRID % 1).any():
             return None
         fractions = np.unique(self._sizes[self._sizes % 1 != 0])
-        for kind in (BFLOAT, HALF, SINGLE):
+        # So do eighths of whole rows, which have few enough digits to pass for half precision.
+        may_be_half = (rows % 1).any() or any(self._moves(lambda probe: probe.reordered))
+        for kind in (BFLOAT, HALF, SINGLE) if may_be_half else (SINGLE,):
             digits = np.frexp(fractions)[0] * 2 / kind.eps
             # All of them fit the type, and most need one of its last three bits.
             if digits.size > 2 and not (digits % 1).any() and np.mean(digits % 8 != 0) > 0.5:
@@ -288,7 +290,9 @@ def ulps(kind: FloatType, actual: Any, expected: Any, rows: int, regroups: bool)
     roundings, size = 4 + 2 * rows, magnitude(actual, expected)
     if kind is DOUBLE and np.size(size) > _MANY_ELEMENTS:
         # Among so many, some are always near zero by chance, and to measure each would be slow.
-        size = np.maximum(size, np.median(size.flat[:: size.size // _MANY_ELEMENTS]))
+        # The cap keeps this allowance under a half, as one of them may be a count.
+        median = np.median(size.flat[:: size.size // _MANY_ELEMENTS])
+        size = np.maximum(size, min(median, 0.5 / kind.unmeasured))
     if kind is TIME:
         return roundings * (min(_tick(actual), _tick(expected)) + kind.eps * size) * regroups
     return min(roundings * kind.eps, kind.unmeasured) * size + 4 * kind.floor

@@ -137,13 +137,16 @@ class Evidence:
             is_fine = all(self._keeps_its_digits(*pair) for pair in pairs)
             is_fine = is_fine and not dispute.states_contradict
             speaks_for_the_answer = is_fine and not (in_extract and dispute.states_differ)
+            # What moves an answer in Decimals far is `quantize`, which is no noise.
+            held = dispute.expected.state or dispute.actual.state
+            in_decimals = in_extract and any(isinstance(x, Decimal) for x in held.values())
+            speaks_for_the_answer = speaks_for_the_answer and not in_decimals
             if speaks_for_the_answer:
                 self._note_flips(actual, expected)
             # Both sides may move together, as when extract rounds. That explains no gap.
             movement = {}
             for place, now in self._offsets(actual, expected).items():
                 split = dispute.splits[place]
-                # What moves a Decimal far is `quantize`, which is no noise.
                 on_purpose = in_extract and isinstance(split.actual, Decimal)
                 is_free = is_fine if place.in_state else speaks_for_the_answer and not on_purpose
                 # Even so, a sign or a basis may flip and leave other numbers all but intact.

@@ -617,3 +617,50 @@ class LargeSpreadsLoseATenThousandth(SpreadOfNanoseconds):
     def join(self, a, b):
         n, mean, squares = super().join(a, b)
         return n, mean, squares * (0.9999 if min(a[0], b[0]) > 1000 else 1)
+
+
+@correct(rows=st.integers(0, 5), batch=list)
+class Fare(Batched):
+    def of(self, batch):
+        return 20 + sum(batch) / 8
+
+    def join(self, a, b):
+        return a + b - 20
+
+
+@fault("taken for half precision", "sharding")
+class FareGainsAnEighth(Fare):
+    def merge(self, accs):
+        return super().merge(accs) + (len(accs) > 1) / 8
+
+
+@correct(
+    rows=st.decimals(0, 10, places=2),
+    batch=list,
+    reference=lambda rows: int((sum(rows) * Decimal("8.25")).to_integral_value()),
+)
+class TaxCents(Batched):
+    of, join = staticmethod(sum), staticmethod(lambda a, b: a + b)
+
+    def extract(self, acc):
+        return int((acc * Decimal("8.25")).to_integral_value())
+
+
+@fault("taken for a flip", "reference")
+class TaxCentsTruncated(TaxCents):
+    def extract(self, acc):
+        return int(acc * Decimal("8.25"))
+
+
+@correct(rows=st.integers(0, 1000).map(float) | st.just(float("inf")), batch=list)
+class EarliestDeadline(Batched):
+    join = staticmethod(min)
+
+    def of(self, batch):
+        return min(batch, default=float("inf"))
+
+
+@fault("taken for overflow", "sharding")
+class DeadlinesMergedAsIntegers(EarliestDeadline):
+    def merge(self, accs):
+        return min(accs) if len(accs) < 2 or min(accs) == float("inf") else min(map(int, accs))
