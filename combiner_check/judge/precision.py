@@ -186,7 +186,9 @@ class Profile:
         # Sums of halves and quarters fit a narrow type too, without having been rounded to it.
         if (rows % 1).any() and not (rows * _COARSE_GRID % 1).any():
             return None
-        fractions = np.unique(self._sizes[self._sizes % 1 != 0])
+        # A large result of fractions is whole only because its type has run out of digits.
+        is_large = (self._sizes * SINGLE.eps >= 1) & (rows % 1).any()
+        fractions = np.unique(self._sizes[(self._sizes % 1 != 0) | is_large])
         # So do eighths of whole rows, which have few enough digits to pass for half precision.
         may_be_half = (rows % 1).any() or any(self._moves(lambda probe: probe.reordered))
         for kind in (BFLOAT, HALF, SINGLE) if may_be_half else (SINGLE,):
