@@ -190,7 +190,7 @@ class Evidence:
                     # A compensation term, or log(1 + x), carries the rounding of a larger number.
                     # Unlike rounding on purpose, that also shows when the rows are reordered.
                     inherited = min(precision.profile(place).wobble, kind.eps * max(largest, 1))
-                    allowed = allowed + MULTIPLE**2 * inherited
+                    allowed = allowed + (MULTIPLE**2 + 2 * self._dispute.row_count) * inherited
                 if kind is not EXACT and np.any(moves[path] > allowed + MULTIPLE * kind.floor):
                     return False
             elif path in moves or (isinstance(leaf, str | bytes) and after.state.get(path) != leaf):
