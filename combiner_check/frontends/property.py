@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable
 from random import Random
 from typing import Any, Unpack
@@ -69,7 +70,8 @@ def as_property(combiner: Any, **options: Unpack[Keywords]) -> Callable[[], None
         return bench.pool.unique(rows)[: bench.contract.max_rows]
 
     # The name keeps apart what Hypothesis saves for each combiner.
-    test_laws.__name__ = test_laws.__qualname__ = f"test_laws_of_{audit.name}"
+    name = re.sub(r"\W", "_", audit.name, flags=re.ASCII)
+    test_laws.__name__ = test_laws.__qualname__ = f"test_laws_of_{name}"
     strategy = cases(bench.pool.strategy, unique=unique, min_batch=bench.contract.min_batch)
     test: Any = hypothesis.given(strategy)(test_laws)
     if chosen.typed_rows:
