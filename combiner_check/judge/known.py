@@ -38,9 +38,9 @@ def overrules_rounding(dispute: Dispute) -> bool:
     if has_answer(dispute.actual.answer):
         # A sum that cancels is as good as its terms allow.
         shards = pieces(sorted(dispute.trial.plan.all_rows()), _PIECES)
-        parts = [Rerun(dispute.data).reading(compute(shard)).answer for shard in shards]
+        parts = [_numbers(Rerun(dispute.data).reading(compute(shard)).answer) for shard in shards]
         for place, split in dispute.splits.items():
-            terms = [_numbers(part).get(place) for part in parts]
+            terms = [part.get(place) for part in parts]
             if is_large(split, np.maximum(split.scale, np.max(sizes_in(terms), initial=0))):
                 break
         else:
