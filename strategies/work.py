@@ -76,26 +76,9 @@ def plans(
 
 
 @cache
-def _trees_over(count: int) -> st.SearchStrategy[Plan[int]]:
-    return merge_trees([[place] for place in range(count)])
-
-
-@cache
 def arrangements(count: int, min_shards: int = 2) -> st.SearchStrategy[Arrangement]:
     """A sharding, an order and a merge tree for this many rows."""
-    most = max(min_shards, shapes.MOST_SHARDS)
-    cuts = shardings(range(count), min_shards=min_shards, max_shards=most)
-    orders, tapes = orderings(range(count)), _numbers_below(2**32)
-
-    @st.composite
-    def arrangement(draw: st.DrawFn) -> Arrangement:
-        shards: list[Sequence[int]] = list(map(tuple, draw(cuts)))
-        tree = draw(_trees_over(len(shards))).rewrite(
-            lambda node: compute(shards[node.rows[0]]) if node.rows else node
-        )
-        return Arrangement(shards, draw(orders), tree, draw(tapes))
-
-    return arrangement()
+    return _arranged(lambda below: shapes.arrangement(count, below, min_shards))
 
 
 @st.composite

@@ -34,6 +34,7 @@ class Criteria:
         self.named = [key for rule in (compare, valid) if isinstance(rule, Mapping) for key in rule]
         # Whether `valid` judges the whole answer, so that no two answers need be the same.
         self.only_valid = callable(valid) and compare is None
+        self.are_default = compare is None and valid is None
         self._whole = [Part("", (), _DEFAULT if self.named else compare or _DEFAULT)]
 
     def parts(self, answer: Any, with_valid: bool = False) -> Iterator[Part]:

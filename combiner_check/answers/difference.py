@@ -45,7 +45,7 @@ from combiner_check.values.tensors import TensorText, dtype_name, is_a
 from combiner_check.values.text import brief, step_text
 from combiner_check.values.walk import Path, is_opaque
 
-__all__ = ["Gap", "Walk", "as_number", "is_time", "numbers", "sort_key", "unequal"]
+__all__ = ["Gap", "Walk", "as_number", "is_time", "numbers", "plainly_equal", "sort_key", "unequal"]
 
 _SEQUENCES = (list, tuple, np.ndarray)
 _SETS = (set, frozenset)
@@ -100,7 +100,7 @@ class Walk:
 
     def gaps(self, actual: Any, expected: Any, path: str = "") -> Iterator[Gap]:
         strict = self.strict_type or self.strict_dtype
-        if not strict and _plainly_equal(actual, expected):
+        if not strict and plainly_equal(actual, expected):
             return
         visits = Visits()
         visits.enter(ids := (id(actual), id(expected)), None)
@@ -113,7 +113,7 @@ class Walk:
                     yield found
                     continue
                 _, _, a, b = found
-                if not strict and _plainly_equal(a, b):
+                if not strict and plainly_equal(a, b):
                     continue
                 if not strict and type(a) is type(b) is float:
                     if a == a or b == b:
@@ -156,7 +156,7 @@ class Walk:
         return ""
 
 
-def _plainly_equal(a: Any, b: Any) -> bool:
+def plainly_equal(a: Any, b: Any) -> bool:
     """The fast path. `==` is trusted on atoms alone: on arrays it broadcasts."""
     kind = type(a)
     if kind is not type(b):

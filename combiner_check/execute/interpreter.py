@@ -18,6 +18,9 @@ from combiner_check.values.walk import snapshot
 NOTHING: Any = object()
 # What a combiner can end a step with. Ctrl-C is not its doing, and goes through.
 COMBINER_ERRORS = (Exception, SystemExit, NoReturn)
+# Nearly every step is one of these. They are told apart first, and without a look at the enum.
+_COMPUTE, _MERGE, _SHIP = _PLAIN_STEPS = Step.COMPUTE, Step.MERGE, Step.SHIP
+_TAKES_A_BATCH = frozenset({Step.COMPUTE, Step.LEND, Step.RETRACT})
 
 
 @dataclass(frozen=True)
@@ -123,9 +126,9 @@ class Run:
             watchdog.running = None
 
     def answer(self, plan: Schedule) -> Any:
+        if plan.step in _PLAIN_STEPS:
+            return self.finish(self.accumulator(plan))
         match plan.step:
-            case Step.COMPUTE | Step.MERGE:
-                pass
             case Step.REFERENCE:
                 return self.reference([snapshot(self.data.rows[i]) for i in plan.rows])
             case Step.EXAMPLE:
@@ -142,33 +145,34 @@ class Run:
         return self.read(accumulator) if self.lent is NOTHING else self.lent
 
     def accumulator(self, plan: Schedule) -> Any:
-        step = plan.step
-        if step is Step.AWAY:
-            return self.subject.deserialize(self.away(plan.inputs[0]), 0)
-        if step is Step.BACK:
-            # If the work itself raises, that is another law's business.
-            for work in plan.inputs:
-                self.in_passing(self.accumulator, work)
-            return self.held
-        inputs = [self.accumulator(child) for child in plan.inputs]
-        if step is Step.STREAM:
-            return self.streamed(plan, inputs)
-        if step not in (Step.COMPUTE, Step.LEND, Step.RETRACT):
+        step, children, rows, _ = plan
+        if step not in _PLAIN_STEPS:
+            if step is Step.AWAY:
+                return self.subject.deserialize(self.away(children[0]), 0)
+            if step is Step.BACK:
+                # If the work itself raises, that is another law's business.
+                for work in children:
+                    self.in_passing(self.accumulator, work)
+                return self.held
+            if step is Step.STREAM:
+                return self.streamed(plan, list(map(self.accumulator, children)))
+        inputs = [*map(self.accumulator, children)] if children else []
+        if step not in _TAKES_A_BATCH:
             return self.step(plan, inputs, None)
-        if self.subject.skips_empty and not plan.rows:
+        if not rows and self.subject.skips_empty:
             return inputs[0] if inputs else self.subject.start()
-        return self.step(plan, inputs, self.batch(plan.rows))
+        return self.step(plan, inputs, self.batch(rows))
 
     def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
-        subject, way = self.subject, plan.way
+        subject, (step, _, _, way) = self.subject, plan
         watchdog.steps += 1
-        match plan.step:
-            case Step.COMPUTE:
-                return subject.add(inputs[0], batch, way) if inputs else subject.compute(batch, way)
-            case Step.MERGE:
-                return subject.merge(inputs, way)
-            case Step.SHIP:
-                return subject.deserialize(subject.serialize(inputs[0], way), way)
+        if step is _COMPUTE:
+            return subject.add(inputs[0], batch, way) if inputs else subject.compute(batch, way)
+        if step is _MERGE:
+            return subject.merge(inputs, way)
+        if step is _SHIP:
+            return subject.deserialize(subject.serialize(inputs[0], way), way)
+        match step:
             case Step.READ:
                 self.in_passing(self.read, inputs[0])
                 return inputs[0]

@@ -26,3 +26,9 @@ def isolated() -> Iterator[None]:
         finally:
             random.setstate(states[0])
             np.random.set_state(states[1])
+
+
+def seed_globals(seed: int) -> None:
+    """Code that draws from the global generators then repeats with the seed."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)

@@ -18,8 +18,7 @@ class Remote:
     """Made before any law runs, so that the copy is clean."""
 
     def __init__(self, subject: Subject) -> None:
-        self.ready: worker.Worker | None = None
-        self.obstacle = ""
+        self.obstacle, self._token = "", object()
         try:
             self.packed = wire.pack(subject)
         except Exception as error:
@@ -29,30 +28,41 @@ class Remote:
         if self.obstacle:
             raise Unsupported(self.obstacle)
         there = worker.worker()
-        if self.ready is not there:
+        if there.serves is not self._token:
+            self.warm_up()
             # Imports can be slow, and they are not the step that is on the clock.
             try:
-                there.ask(_load, self.packed, seconds=worker.LOAD_SECONDS)
+                there.ask(_load, seconds=worker.LOAD_SECONDS)
             except worker.WorkerLost as error:
                 raise Unsupported(f"while loading it, {error}") from error
-            self.ready = there
-        return there.ask(_visit, self.packed, plan, payloads, batch)
+            there.serves = self._token
+        return there.ask(_visit, plan, payloads, batch)
 
     def warm_up(self) -> None:
         """Have the worker start, and import what the subject needs, without waiting for it."""
         if not self.obstacle:
             with contextlib.suppress(Unsupported):
-                worker.worker().tell(_load, self.packed)
+                if (there := worker.worker()).holds is not self._token:
+                    there.catch_up()
+                    there.tell(_keep, self.packed)
+                    there.holds, there.serves = self._token, None
 
 
-def _load(packed: tuple[bytes, dict[str, str]]) -> None:
-    worker.load(*packed)
+# In the worker: the packed subject of the check that is running.
+_kept: list[Any] = []
 
 
-def _visit(
-    packed: tuple[bytes, dict[str, str]], plan: Schedule, payloads: list[Any], batch: Any
-) -> Any:
-    subject = worker.load(*packed)
+def _keep(packed: tuple[bytes, dict[str, str]]) -> None:
+    _kept[:] = packed
+    _load()
+
+
+def _load() -> None:
+    worker.load(*_kept)
+
+
+def _visit(plan: Schedule, payloads: list[Any], batch: Any) -> Any:
+    subject = worker.load(*_kept)
     subject.setup()
     try:
         return Run(DataSet(Harness(subject, as_list), ())).visit(plan, payloads, batch)

@@ -40,6 +40,9 @@ class Worker:
             raise Unsupported("a check that runs on import cannot start a worker from a worker")
         self.hash_seed = hash_seed
         self.owner = os.getpid()
+        # The combiner that it was last sent, and the one that it has been seen to load.
+        self.holds: object = None
+        self.serves: object = None
         home = os.path.dirname(os.path.dirname(HOME))
         self.process = subprocess.Popen(
             [sys.executable, "-c", _START, *map(str, sys.path), home],
@@ -72,9 +75,11 @@ class Worker:
             payload, files = wire.pack((function, args))
         except Exception as error:
             raise Unsupported(f"it cannot be sent to another process ({summary(error)})") from error
-        # Tests change these as they go, and the worker outlives a test.
-        surroundings = list(map(str, sys.path)), os.getcwd(), dict(os.environ)
-        self.requests.put((payload, files, surroundings, answer))
+        self.requests.put((payload, files, answer))
+
+    def catch_up(self) -> None:
+        """Tests change the path, the folder and the environment, and the worker outlives a test."""
+        self.tell(_move_to, list(map(str, sys.path)), os.getcwd(), dict(os.environ))
 
     def ask(self, function: Callable[..., Any], *args: Any, seconds: float | None = None) -> Any:
         """Call a function there. What it raises is raised here, with its traceback as a note."""
@@ -134,7 +139,9 @@ def _close() -> None:
 
 def elsewhere(function: Callable[..., Any], *args: Any, hash_seed: int | None = None) -> Any:
     """Call `function(*args)` in another interpreter. Reproductions of `process` failures use it."""
-    return worker(hash_seed).ask(function, *args, seconds=LOAD_SECONDS)
+    there = worker(hash_seed)
+    there.catch_up()
+    return there.ask(function, *args, seconds=LOAD_SECONDS)
 
 
 def _relay(stream: IO[bytes], messages: queue.SimpleQueue[Any]) -> None:
@@ -159,21 +166,22 @@ def serve() -> None:
 
     threading.Thread(target=until_parent_ends, daemon=True).start()
     while True:
-        payload, files, (path, folder, variables), answer = requests.get()
-        sys.path[:] = path
-        variables[_INSIDE] = "1"
-        if variables != os.environ:
-            os.environ.clear()
-            os.environ.update(variables)
-        reply = _obey(payload, files, folder)
+        payload, files, answer = requests.get()
+        reply = _obey(payload, files)
         if answer:
             pickle.dump(reply, outgoing)
             outgoing.flush()
 
 
-def _obey(payload: bytes, files: dict[str, str], folder: str) -> tuple[bytes, str]:
+def _move_to(path: list[str], folder: str, variables: dict[str, str]) -> None:
+    sys.path[:] = path
+    os.environ.clear()
+    os.environ.update({**variables, _INSIDE: "1"})
+    os.chdir(folder)
+
+
+def _obey(payload: bytes, files: dict[str, str]) -> tuple[bytes, str]:
     try:
-        os.chdir(folder)
         function, args = load(payload, files)
         value, trace = function(*args), ""
     except (Exception, SystemExit) as error:

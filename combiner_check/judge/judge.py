@@ -11,9 +11,9 @@ import numpy as np
 
 from combiner_check.answers.comparison import Difference, exact
 from combiner_check.answers.criteria import Criteria, Part
-from combiner_check.answers.difference import Gap
+from combiner_check.answers.difference import Gap, plainly_equal
 from combiner_check.answers.validity import Likely, TopK
-from combiner_check.errors import LeftOut
+from combiner_check.errors import LeftOut, Unsupported
 from combiner_check.execute.interpreter import DataSet, Raised, Run
 from combiner_check.execute.watchdog import NoReturn
 from combiner_check.judge import known, limits, sequential
@@ -22,7 +22,7 @@ from combiner_check.judge.nudge import Domain
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.rounding import Evidence
 from combiner_check.judge.trial import Breach, Outcome, Trial, has_answer
-from combiner_check.plan.relations import UNSHARDED, Compares
+from combiner_check.plan.relations import UNSHARDED, WITHOUT_SHIPS, Compares
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, renumbered, used_positions
 
@@ -72,14 +72,16 @@ class Judge:
 
     def _rule(self, trial: Trial, weigh: bool) -> Breach | Outcome:
         data, plan, relation = trial.data, trial.plan, trial.relation
-        if changed := self._changed_while_held(trial):
+        if self.criteria.valid is not None and (changed := self._changed_while_held(trial)):
             return changed
         if relation.only_rearranges:
             actual = data.outcome(plan)
-            if self._gives_the_unsharded_answer(trial, actual):
+            # A plan that is being shrunk stands for only some of the rows.
+            has_all_rows = plan.row_count() == len(data.rows) > 0
+            if has_all_rows and self._is_unsharded_answer(trial, actual):
                 return Outcome.AGREES
             baseline = relation.baseline(plan)
-            is_whole = relation is UNSHARDED and len(baseline.rows) == len(data.rows)
+            is_whole = relation is UNSHARDED and has_all_rows
             expected = data.whole if is_whole else data.outcome(baseline)
         else:
             # The baseline goes first, as the plan may spoil some state that all runs share.
@@ -102,19 +104,25 @@ class Judge:
         outcome = self._weigh(breach)
         return breach if outcome is None else outcome
 
-    def _gives_the_unsharded_answer(self, trial: Trial, actual: Any) -> bool:
-        """The usual case, which needs no run of the baseline."""
-        data = trial.data
-        if trial.focus or isinstance(actual, Raised):
+    def finds_unsharded_answer(self, data: DataSet, plan: Schedule) -> bool:
+        """Whether a plan over all the rows is plainly right. If not, it may still be."""
+        try:
+            actual = data.outcome(plan)
+        except (LeftOut, Unsupported):
             return False
-        if self.criteria.valid is not None:
-            rows = data.rows_of(trial.plan)
-            if not (rows and self.criteria.only_valid) or isinstance(data.whole, Raised):
-                return False
-            return not self.criteria.rejected(rows, actual, data.whole)
-        # While a plan is being shrunk, it stands for only some of the rows.
-        agree = not self.differences(trial, actual, data.whole)
-        return agree and len(trial.plan.all_rows()) == len(data.rows)
+        # The plan may mix relations, so it is held to the strictest.
+        return self._is_unsharded_answer(Trial(data, plan, WITHOUT_SHIPS), actual)
+
+    def _is_unsharded_answer(self, trial: Trial, actual: Any) -> bool:
+        """The usual case, which needs no run of the baseline."""
+        criteria, whole = self.criteria, trial.data.whole
+        if trial.focus or isinstance(actual, Raised) or isinstance(whole, Raised):
+            return False
+        if criteria.are_default and plainly_equal(actual, whole):
+            return True
+        if not criteria.only_valid and self.differences(trial, actual, whole):
+            return False
+        return criteria.valid is None or not criteria.rejected(list(trial.data.rows), actual, whole)
 
     def _is_outside_the_domain(self, breach: Breach) -> bool:
         """Whether the side that should have had an answer has none."""
@@ -189,7 +197,7 @@ class Judge:
         """A loss could hide inside `valid`'s error band, so where there is one, the very same
         accumulator is read before and after the work."""
         valid, plan = self.criteria.valid, trial.plan
-        if valid is None or trial.relation.compares is not Compares.HELD_ACCUMULATOR:
+        if trial.relation.compares is not Compares.HELD_ACCUMULATOR:
             return None
         ties_may_move = isinstance(valid, TopK) and plan.step is Step.SHIP  # and it has no band
         if not self._may_read or plan.step not in (Step.BACK, Step.SHIP) or ties_may_move:

@@ -90,9 +90,8 @@ def balanced(leaves: Sequence[Plan[T]]) -> Plan[T]:
     return merge(balanced(leaves[:half]), balanced(leaves[half:])) if half else leaves[0]
 
 
-def arrangement(count: int, below: Below) -> Arrangement:
-    """One of the arrangements that `strategies.arrangements` gives, at a tenth of the cost."""
-    shards = sharding(range(count), below, fewest=2)
+def arrangement(count: int, below: Below, fewest: int = 2) -> Arrangement:
+    shards = sharding(range(count), below, fewest, max(fewest, MOST_SHARDS))
     tree = merge_tree(list(map(compute, shards)), below)
     return Arrangement(shards, ordering(range(count), below), tree, below(2**32))
 

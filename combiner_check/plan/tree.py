@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Generic, NamedTuple, NewType, TypeAlias, TypeVar
@@ -23,6 +24,7 @@ USUAL_ROUTE = Route(0)
 
 # A wider merge is drawn as its first few inputs and its last.
 _MOST_BRANCHES = 6
+_FORGETFUL = frozenset({Step.RESET, Step.BACK, Step.RETRACT})
 
 
 class Plan(NamedTuple, Generic[Row]):
@@ -59,8 +61,19 @@ class Plan(NamedTuple, Generic[Row]):
             return _less(self.inputs[0].all_rows(), self.rows)
         return [*(row for child in self.inputs for row in child.all_rows()), *self.rows]
 
+    def row_count(self) -> int:
+        """How many `all_rows` there are, found without listing them."""
+        if self.step in _FORGETFUL:
+            return len(self.all_rows())
+        count = len(self.rows)
+        for child in self.inputs:
+            count += child.row_count()
+        return count
+
     def rewrite(self, change: Callable[[Plan[Row]], Plan[Row]]) -> Plan[Row]:
         """Apply `change` to every node, leaves first."""
+        if not self.inputs:
+            return change(self)
         inputs = tuple([child.rewrite(change) for child in self.inputs])
         return change(Plan(self.step, inputs, self.rows, self.way))
 
@@ -209,39 +222,47 @@ def merge_itself(plan: Plan[Row]) -> Plan[Row]:
 
 EMPTY: Schedule = compute(())
 
+_NONE: frozenset[Feature] = frozenset()
 _RECEIVED = frozenset({Feature.MERGE, Feature.SHIP, Feature.AWAY, Feature.FORK})
 
 
-def features(plan: Plan[Row]) -> set[Feature]:
+def features(plan: Plan[Row]) -> frozenset[Feature]:
     """What a plan asks of an engine: its steps, and the sequences that some engines rule out."""
-    below: set[Feature] = set()
-    for child in plan.inputs:
-        below |= features(child)
-    found = {*STEPS[plan.step].needs}
-    if Feature.MERGE in below and plan.step is not Step.BACK:
+    step, inputs, rows, _ = plan
+    if not inputs:
+        return _features_of_a_step(step, not rows, None, _NONE)
+    below = features(inputs[0]) if len(inputs) == 1 else _NONE.union(*map(features, inputs))
+    found = _features_of_a_step(step, not rows, inputs[0].step, below)
+    if rows and step is Step.RETRACT:
+        held = inputs[0].all_rows()
+        if len(rows) == len(held):
+            found |= {Feature.EMPTY}
+        if list(map(identity, rows)) != list(map(identity, held[: len(rows)])):
+            found |= {Feature.SHUFFLE}  # a sliding window takes back only its oldest rows
+    return found
+
+
+@functools.cache
+def _features_of_a_step(
+    step: Step, is_empty: bool, first_input: Step | None, below: frozenset[Feature]
+) -> frozenset[Feature]:
+    found = {*STEPS[step].needs, *below}
+    if Feature.MERGE in below and step is not Step.BACK:
         found.add(Feature.AFTER_MERGE)
-    if plan.step is Step.COMPUTE:
-        if not plan.rows:
+    if step in (Step.COMPUTE, Step.RETRACT) and below & _RECEIVED:
+        found.add(Feature.COMPUTE_ONTO_RECEIVED)
+    if step is Step.COMPUTE:
+        if is_empty:
             found.add(Feature.EMPTY)
         # Waiving `sharding` withdraws CHAIN. A replicated type must, yet its forks still go on.
-        if plan.inputs and plan.inputs[0].step not in (Step.FORK, Step.COPY):
+        if first_input not in (None, Step.FORK, Step.COPY):
             found.add(Feature.CHAIN)
-        if below & _RECEIVED:
-            found.add(Feature.COMPUTE_ONTO_RECEIVED)
-    elif plan.step is Step.RETRACT:
-        held = plan.inputs[0].all_rows()
-        if len(plan.rows) == len(held):
-            found.add(Feature.EMPTY)
-        if list(map(identity, plan.rows)) != list(map(identity, held[: len(plan.rows)])):
-            found.add(Feature.SHUFFLE)  # a sliding window takes back only its oldest rows
-        if below & _RECEIVED:
-            found.add(Feature.COMPUTE_ONTO_RECEIVED)
-    elif plan.step in (Step.MERGE, Step.MERGE_REVERSED, Step.MERGE_ITSELF):
+    elif step in (Step.MERGE, Step.MERGE_REVERSED, Step.MERGE_ITSELF):
         if Feature.MERGE in below:
             found.add(Feature.NEST)
         # Reading in passing and retracting are what a window does, and some windows never merge.
         if Feature.READ in below or Feature.RETRACT in below:
             found.add(Feature.MERGE_AFTER_READ)
-        if plan.inputs[0].step is Step.HOLD:
+        if first_input is Step.HOLD:
             found.add(Feature.MERGE_INTO_HELD)
-    return found | below
+    return frozenset(found)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -43,9 +44,15 @@ class Builder:
 class AsList(Builder):
     def bind(self, rows: Sequence[Any]) -> Shards:
         rows = list(rows)
-        if ATOMS.issuperset(map(type, rows)) or all(map(is_immutable, rows)):
-            return lambda positions: [rows[i] for i in positions]
-        return lambda positions: [snapshot(rows[i]) for i in positions]
+
+        def shard(positions: Sequence[int]) -> list[Any]:
+            if type(positions) is range and positions.step == 1:
+                return rows[positions.start : positions.stop]
+            return [rows[i] for i in positions]
+
+        if _are_immutable(rows):
+            return shard
+        return lambda positions: list(map(snapshot, shard(positions)))
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,7 @@ class Stack(Builder):
         if (dtype := self.dtype or self._dtype_for(column)) is not None:
             column = column.astype(dtype)
         convert = _converter(self.to)
-        if column.dtype == object and not all(map(is_immutable, column.flat)):
+        if column.dtype == object and not _are_immutable(column.ravel()):
             copied = np.frompyfunc(snapshot, 1, 1)
             return lambda positions: convert(copied(take(column, positions)))
         return lambda positions: convert(take(column, positions))
@@ -247,6 +254,13 @@ def default_builder(rows: Sequence[Any], leaf: Stack = Stack()) -> Builder:
             return Fields({k: default_builder([row[k] for row in rows], leaf) for k in keys})
     sequences = any(isinstance(to_numpy(row), list | tuple | np.ndarray) for row in rows)
     return replace(leaf, ragged=sequences and lossless_array(rows).ndim == 1)
+
+
+def _are_immutable(rows: Sequence[Any]) -> bool:
+    kinds = set(map(type, rows))
+    if kinds == {tuple}:
+        return _are_immutable(list(chain.from_iterable(rows)))
+    return kinds <= ATOMS or all(map(is_immutable, rows))
 
 
 def take(array: Any, positions: Sequence[int]) -> Any:

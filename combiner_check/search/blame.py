@@ -25,7 +25,7 @@ def most_basic_law(account: str, found_by: Law, breach: Breach) -> str:
     if trial.relation is not UNSHARDED or found_by.name == "sharding":
         return found_by.name
     # Shrinking has left only the features that the failure needs.
-    needed = features(trial.plan) - set(LAWS["sharding"].vouches_for)
+    needed = set(features(trial.plan)) - set(LAWS["sharding"].vouches_for)
     if trial.plan.all_rows() != sorted(trial.plan.all_rows()):
         needed.add(Feature.SHUFFLE)
     laws = [name for name, law in LAWS.items() if needed.intersection(law.vouches_for)]

@@ -1,4 +1,4 @@
-"""Running Hypothesis: for seeds, for cases, for scripted rows, and to shrink and replay rows."""
+"""Running Hypothesis: for seeds, for cases, and to shrink and replay rows."""
 
 from __future__ import annotations
 
@@ -20,12 +20,10 @@ from hypothesis.errors import Flaky, Unsatisfiable, UnsatisfiedAssumption
 
 from combiner_check.errors import HOME, UsageError, summary
 from combiner_check.search import backend
-from combiner_check.search.backend import Choice, Script
+from combiner_check.search.backend import Script
 
 Body = Callable[[st.DataObject], None]
 
-# Hypothesis caps the size of a test case, so scripted rows are drawn in hands of at most this many.
-_ROWS_IN_A_HAND = 48
 # Some saved failures hold a hand of up to this many rows, of which the last is the one that counts.
 _LARGEST_SAVED_HAND = 96
 _UNLIMITED = 2**62
@@ -81,7 +79,7 @@ def new_seed(settings: hypothesis.settings) -> tuple[int, bool]:
     return Random(b"".join(drawn)).getrandbits(32), recorder.was_read
 
 
-def run(body: Body, seed: int | None, **settings: Any) -> None:
+def run(body: Body, seed: int | None, parent: Any = None, **settings: Any) -> None:
     """Run a Hypothesis test until its examples are used up, or it raises `Stop`."""
 
     def laws_hold(data: st.DataObject) -> None:
@@ -104,7 +102,7 @@ def run(body: Body, seed: int | None, **settings: Any) -> None:
     }
     error = None
     try:
-        hypothesis.settings(**usual | settings)(test)()
+        hypothesis.settings(parent, **usual | settings)(test)()
     except (Unsatisfiable, Flaky, _Fails):
         pass
     except Stop as stop:
@@ -139,9 +137,13 @@ def drawn(data: st.DataObject, rows: st.SearchStrategy[Any]) -> Any:
     except UnsatisfiedAssumption:
         raise
     except Exception as error:
-        refusal = UsageError(f"Drawing from rows raised {summary(error)}")
-        refusal.__cause__ = error
-        raise Stop from refusal
+        raise Stop from refusal(error)
+
+
+def refusal(error: Exception) -> UsageError:
+    refused = UsageError(f"Drawing from rows raised {summary(error)}")
+    refused.__cause__ = error
+    return refused
 
 
 def run_on_our_backend(body: Body, random: Random, **settings: Any) -> None:
@@ -155,33 +157,6 @@ def run_on_our_backend(body: Body, random: Random, **settings: Any) -> None:
             data.draw(st.booleans())
 
     run(ours_only, 0, backend=backend.NAME, **settings)
-
-
-def played(
-    rows: st.SearchStrategy[Any], scripts: Sequence[Script], random: Random
-) -> list[tuple[Any, list[Choice]] | None]:
-    """A row and its choices for each script; None where the strategy rejected it."""
-    found: list[tuple[Any, list[Choice]] | None] = []
-    one = backend.recorded(rows)
-
-    @st.composite
-    def hand(draw: st.DrawFn) -> None:
-        playback = backend.playback()
-        assert playback
-        for script in scripts[len(found) : len(found) + _ROWS_IN_A_HAND]:
-            playback.play(script)
-            found.append(None)  # this stands if a filter, or the size cap, ends the test case
-            found[-1] = draw(one)
-
-    def body(data: st.DataObject) -> None:
-        if len(found) == len(scripts):
-            raise Stop
-        drawn(data, hands)
-
-    hands = hand()
-    if scripts:
-        run_on_our_backend(body, random)
-    return found + [None] * (len(scripts) - len(found))
 
 
 def shrunk(

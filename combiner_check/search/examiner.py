@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
 
@@ -14,6 +14,7 @@ from combiner_check.judge.trial import Breach, Outcome, Trial
 from combiner_check.laws import LAWS, Law
 from combiner_check.laws.case import Case, permits
 from combiner_check.laws.law import NotApplicable
+from combiner_check.laws.screen import Layered, screen
 from combiner_check.plan import shapes
 from combiner_check.plan.shapes import Arrangement, merged
 from combiner_check.plan.steps import Feature, Step
@@ -24,14 +25,14 @@ from combiner_check.search.ledger import Ledger
 
 # Hypothesis cuts a case of up to this many batches. A longer one is first cut into even pieces.
 MOST_UNITS = 16
-# These show most of what a combiner's code does, and none of them gives it an empty shard, whose
-# zeros would make every comparison with a default look as if it had been met.
-QUICK_LAWS = ("sharding", "associativity", "order", "serialization", "restore", "reference")
+_SCREENS_A_SIZE = 6
 
 
 class Examiner:
     def __init__(self, bench: Bench, ledger: Ledger) -> None:
         self._bench, self._ledger, self._random = bench, ledger, Random(bench.seed)
+        self._screens: dict[tuple[int, int], list[Layered]] = {}
+        self._screened_laws = ledger.open
         if "reference" in ledger.tallies and not bench.options.has_oracle:
             ledger.tallies["reference"].unable = NotApplicable(
                 "no reference, examples or valid given"
@@ -51,10 +52,10 @@ class Examiner:
     ) -> list[str]:
         """Run the open laws that take this job, and name them."""
         case, ran = self._case(job, arrangement), []
-        for name in self._ledger.tallies:
+        for name in job.only or tuple(self._ledger.open):
             law = LAWS[name]
-            fits = law.takes is job.takes and len(case.rows) <= law.most_rows
-            if not (fits and name in self._ledger.open and (not job.only or name in job.only)):
+            fits = law.takes is job.takes and len(job.data.rows) <= law.most_rows
+            if not (fits and name in self._ledger.open):
                 continue
             # A known answer is believed at any size, so `reference` keeps its own name.
             account = "scale" if job.at_scale and not self._keeps_its_name(name) else name
@@ -64,6 +65,44 @@ class Examiner:
                 self._run(law, case, account)
                 ran.append(name)
         return ran
+
+    def screen(self, job: Job, before_plan: Callable[[Layered], None]) -> None:
+        """Run the commonest laws on this job, several in each plan."""
+        bench, data, tallies = self._bench, job.data, self._ledger.tallies
+        for layered in self._screen_for(job):
+            if bench.subjects.main.ways:
+                routed = bench.subjects.main.routed(layered.plan, self._random)
+                layered = layered._replace(plan=routed)
+            before_plan(layered)
+            if not bench.judge.finds_unsharded_answer(data, layered.plan):
+                self._peel(job, layered)
+            elif not job.at_scale:
+                for name in filter(self._ledger.open.__contains__, layered.laws):
+                    tallies[name].decided += 1
+            elif "scale" in tallies:
+                tallies["scale"].decided += 1
+
+    def _screen_for(self, job: Job) -> list[Layered]:
+        laws, contract = self._ledger.open, self._bench.contract
+        if job.at_scale:
+            laws = {name: laws[name] & laws["scale"] for name in laws} if "scale" in laws else {}
+        if job.shards:
+            return screen(job.shards, shapes.below_from(self._random), laws, contract, is_cut=True)
+        if laws is not self._screened_laws:
+            self._screened_laws, self._screens = laws, {}
+        # Building a small plan costs more than running it, so each is used many times.
+        count = len(job.data.rows)
+        key = count, self._random.randrange(_SCREENS_A_SIZE)
+        if key not in self._screens:
+            below = shapes.below_from(self._random)
+            self._screens[key] = screen(self.units(job), below, laws, contract, is_cut=False)
+        return self._screens[key]
+
+    def _peel(self, job: Job, layered: Layered) -> None:
+        for name, plan, relation in layered.peeled():
+            account = "scale" if job.at_scale else name
+            if name in self._ledger.open and account in self._ledger.open:
+                self._enter_all([Trial(job.data, plan, relation)], LAWS[name], account)
 
     def _keeps_its_name(self, name: str) -> bool:
         return name == "reference" and name in self._bench.options.laws
@@ -95,25 +134,33 @@ class Examiner:
         )
 
     def _run(self, law: Law, case: Case, account: str) -> None:
-        tally, subject = self._ledger.tallies[account], self._bench.subjects.main
         second = self._bench.subjects.second
         if second and law.name == "reference":
             case.allowed &= second.capabilities.allowed
+        trials = law.trials(case)
+        has_routes = self._bench.subjects.main.ways
+        self._enter_all(self._routed(trials, case) if has_routes else trials, law, account)
+        if case.reached:
+            self._ledger.tallies[account].reached.append(case.reached)
+            case.reached = ""
+
+    def _routed(self, trials: Iterable[Trial], case: Case) -> Iterator[Trial]:
+        for trial in trials:
+            if trial.relation.baseline(trial.plan).step is not Step.SECOND:
+                routes = Random(case.below(2**32))
+                trial = trial._replace(plan=self._bench.subjects.main.routed(trial.plan, routes))
+            yield trial
+
+    def _enter_all(self, trials: Iterable[Trial], law: Law, account: str) -> None:
         try:
-            for trial in law.trials(case):
-                if subject.ways and trial.relation.baseline(trial.plan).step is not Step.SECOND:
-                    routes = Random(case.below(2**32))
-                    trial = trial._replace(plan=subject.routed(trial.plan, routes))
+            for trial in trials:
                 if self.enter(trial, law, account):
                     return
         except LeftOut:
-            tally.left_out += 1
+            self._ledger.tallies[account].left_out += 1
         except Unsupported as why:
             self._ledger.tallies[law.name].unable = why
             self._ledger.update()
-        finally:
-            tally.reached += [case.reached] * bool(case.reached)
-            case.reached = ""
 
     def can_run(self, trial: Trial, allowed: frozenset[Feature]) -> bool:
         """Whether a trial that an earlier check saved makes sense under today's options."""

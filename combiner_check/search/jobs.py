@@ -20,7 +20,7 @@ from combiner_check.search.edits import Edit
 from combiner_check.search.pool import by_some_fields, flattened
 
 _SIZES = (2, 3, 4, 5, 6, 8, 12)
-_OPENING_PAIRS, _LAST_FEW = 6, 20
+_OPENING_PAIRS, _LAST_FEW = 4, 14
 _PLAIN_ROWS, _CLOSE_ROWS, _EQUAL_ROWS = 6, 16, 7
 # Close rows lie a few thousandths apart, from here up: as prices, positions and times really do.
 _LEAST_OFFSET, _MOST_OFFSET, _CLOSE = 1e5, 1e9, 1e-8
@@ -34,8 +34,12 @@ class Job(NamedTuple):
     # The shards of a large case. Hypothesis cuts a small one.
     shards: list[Sequence[int]] | None = None
     thorough: bool = False
+    # Whether the rows are as the source gives them, and not derived or picked out.
+    typical: bool = False
     # Whether what the laws find here counts for `scale`.
     at_scale: bool = False
+    # Whether a screen stands in for all laws but the `only` ones, unless it shows something rare.
+    screened: bool = False
 
 
 def opening(bench: Bench, law: str) -> Iterator[Job]:
@@ -60,9 +64,9 @@ def typed(bench: Bench) -> Iterator[Job]:
             yield Job(data, Takes.CLOSE_ROWS)
 
 
-def pooled(bench: Bench, count: int, random: Random) -> Iterator[Job]:
-    """Evenly spread rows. Sorted, they give shards that are all negative, all NaN or one key."""
-    rows, start = bench.pool.as_drawn, random.randrange(len(bench.pool.as_drawn))
+def pooled(bench: Bench, rows: Sequence[Any], count: int, random: Random) -> Iterator[Job]:
+    """Some of these rows. Sorted, they give shards that are all negative, all NaN or one key."""
+    start = random.randrange(len(rows))
     for _ in range(count):
         size = random.choice(_SIZES) * bench.contract.min_batch
         chosen = [rows[(start + i) % len(rows)] for i in range(size)]
@@ -74,7 +78,8 @@ def pooled(bench: Bench, count: int, random: Random) -> Iterator[Job]:
 
 def last_few(bench: Bench, special: Sequence[Sequence[Any]], random: Random) -> Iterator[Job]:
     """A hash that depends on the process shows most surely as one row that counts as two."""
-    usual = [job.data.rows for job in pooled(bench, bench.share(_LAST_FEW), random)]
+    count = bench.share(_LAST_FEW)
+    usual = [job.data.rows for job in pooled(bench, bench.pool.as_drawn, count, random)]
     for place, rows in enumerate([*usual, *special]):
         if place < len(usual) and random.random() < 0.8:
             yield Job(bench.data(rows), Takes.A_FEW)

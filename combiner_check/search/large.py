@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from random import Random
@@ -25,6 +26,7 @@ _BYTE_LIMITS = (127, 255, 300)
 # How many patchworks: always, more for each limit in the code, and for a sketch, whose faults show
 # only in the odd case.
 _PATCHWORKS, _PATCHWORKS_A_LIMIT, _PATCHWORKS_OF_A_SKETCH = 8, 4, 110
+_PATCHWORKS_IN_FULL = 2
 # The limits in the combiner's code are tried from the smallest, on this many rows in all.
 _SMALLEST_LIMIT, _ROWS_FOR_LIMITS = 8, 32_000
 _HUGE_BATCH = 2**14 + 1
@@ -45,7 +47,10 @@ class LargeCases:
         self._limits = sorted({n for n in limits if 1 < n < self._most})
         # With `valid` or `unique_by`, repeats will not do in place of distinct rows.
         options = bench.options
+        self._some_rows = bench.ordinary[: min(_ROWS_TO_TELL, self._most)]
         self._needs_distinct = bool(options.valid or options.unique_by) or self._tells_rows_apart()
+        # An accumulator that stays small has no large part for a merge to adopt.
+        self._can_share = self._state_size(self._some_rows) > _SMALL_STATE
         self._rows, self._drawn = bench.ordinary, len(bench.pool.rows)
         self._largest = 0
         self._most_shards = max(_WIDTHS[0], int(_MOST_NUMBERS_AT_ONCE // (bench.state_size + 1)))
@@ -65,7 +70,7 @@ class LargeCases:
         yield from self.patchworks()
         rungs = [rung for rung in LADDER if rung + self._few(rung) <= self._most]
         for rung in rungs:
-            yield from self._job(self._spread(rung), [rung // 2, rung - rung // 2], _SIZE_LAWS)
+            yield from self._job(self._spread(rung), [rung // 2, rung - rung // 2])
         for rung in rungs[-2:-1]:
             yield from self._two_large(rung // 2)
         # What breaks past a threshold also breaks at the top. The laws that stop lower get a rung.
@@ -73,11 +78,11 @@ class LargeCases:
             yield from self._lopsided(rung)
         for count in _BYTE_LIMITS:
             rows = self._pool.repeated(self._spread(1), count)
-            yield from self._job(rows, [count // 2], _SIZE_LAWS)
+            yield from self._job(rows, [count // 2])
         if self._most >= cost.MOST_ROWS and not self._needs_distinct:
             # Vectorized code is cheap at any size, and may count a batch in a narrow type.
             parts = [_HUGE_BATCH // _WIDTHS[0]] * (_WIDTHS[0] - 1)
-            yield from self._job(self._spread(_HUGE_BATCH), parts, ("sharding",))
+            yield from self._job(self._spread(_HUGE_BATCH), parts)
         if self._bench.harness.reference:
             yield from self._for_the_reference(rungs[-1:])
         yield from self._around_the_limits()
@@ -91,7 +96,7 @@ class LargeCases:
             # One missing value swamps a large case, so only a few have any.
             source = self._spread if random.random() < 0.85 else self._as_they_come
             rows, sizes = patchwork.drawn(source, limits, random)
-            yield from self._job(rows, sizes, () if turn < count else _SIZE_LAWS)
+            yield from self._job(rows, sizes, turn < _PATCHWORKS_IN_FULL)
 
     def _as_they_come(self, count: int) -> list[Any]:
         return self._random.choices(self._pool.as_drawn, k=count)
@@ -106,16 +111,16 @@ class LargeCases:
             rows, same = self._spread(limit + 2 * few), self._spread(1)
             for count in (limit - 1, limit, limit + 1):
                 halves = [count // 2, count - count // 2]
-                yield from self._job(rows[:count], halves, _SIZE_LAWS)
+                yield from self._job(rows[:count], halves)
                 if count == limit or is_small:
-                    yield from self._job(self._pool.repeated(same, count), halves, _SIZE_LAWS)
+                    yield from self._job(self._pool.repeated(same, count), halves)
             if is_small:  # a merge in groups may lose a last group of one
-                yield from self._job(rows[: limit + 1], [1] * limit, ("sharding",))
+                yield from self._job(rows[: limit + 1], [1] * limit)
             # Two shards that overlap: together they pass the limit, and their union does not.
             part = 2 * limit // 3
             both = [*rows[:part], *rows[limit - 1 - part : limit - 1]]
-            yield from self._job(both, [part, part], _SIZE_LAWS)
-            yield from self._job(rows[: limit + few], [limit, few])
+            yield from self._job(both, [part, part])
+            yield from self._job(rows[: limit + few], [limit, few], is_small)
             yield from self._job([*rows[:few], *self._pool.repeated(same, limit + 2 * few)], [few])
             if limit > LADDER[-1] or is_small:
                 yield from self._lopsided(limit + few)
@@ -128,16 +133,17 @@ class LargeCases:
         """Two shards of this size: one pair that shares rows, and one that is sorted apart."""
         rows = self._spread(2 * count)
         shared = [*rows[:count], *rows[count // 2 : count // 2 + count]]
-        yield from self._job(shared, [count, count], ("sharding", "isolation"))
-        yield from self._job(self._sorted(rows), [count, count], ("sharding",))
+        for job in self._job(shared, [count, count]):
+            yield job._replace(only=("isolation",) * self._can_share)
+        yield from self._job(self._sorted(rows), [count, count])
 
     def _wide(self, width: int, unit: int) -> Iterator[Job]:
         rows = self._sorted(self._spread(width * unit))
-        yield from self._job(rows, [unit] * width, () if width < _WIDTHS[-1] else _SIZE_LAWS)
+        yield from self._job(rows, [unit] * width, width in _WIDTHS[1:2])
         if width < _WIDTHS[-1]:
             # A maximum or a mode would not miss one row, so here the last shard decides it.
             rows = [rows[0]] * (width - 1) * unit + [rows[-1]] * width * unit
-            yield from self._job(rows, [unit] * (width - 1) + [width * unit], ("sharding",))
+            yield from self._job(rows, [unit] * (width - 1) + [width * unit])
 
     def _lopsided(self, count: int) -> Iterator[Job]:
         """One large shard and small ones, both ways round."""
@@ -145,32 +151,33 @@ class LargeCases:
         rows = self._spread(count + 2 * few)
         # Sorted, the shards differ, so that a sketch cannot drop one and still be about right.
         ranked = self._sorted(rows)
-        yield from self._job(ranked, [2 * few, count])
-        yield from self._job(ranked, [count, few, few])
+        yield from self._job(ranked, [2 * few, count], count <= _WIDTHS[-1])
+        yield from self._job(ranked, [count, few, few], count <= _WIDTHS[-1])
         if count < LADDER[-1]:
             several = [count, *[count // 4 + 1] * 4]
-            yield from self._job(self._spread(sum(several)), several, ("sharding",))
+            yield from self._job(self._spread(sum(several)), several)
         if self._needs_distinct:  # the large shard holds little, and the small one much
             narrow = [*self._pool.repeated(ranked[:2], count), *rows[: 4 * few]]
-            yield from self._job(narrow, [count], ("sharding",))
+            yield from self._job(narrow, [count])
         # The small shard repeats some rows of the large one, and has some of its own.
         echo = [*rows[: few // 2 + 1] * 2, *rows[-few:]]
-        yield from self._job([*rows[:count], *echo], [count, len(echo)], _SIZE_LAWS)
-        yield from self._job([*echo, *rows[:count]], [len(echo), count], ("sharding",))
+        yield from self._job([*rows[:count], *echo], [count, len(echo)])
+        if self._bench.options.ordered:  # otherwise a screen turns the shards round
+            yield from self._job([*echo, *rows[:count]], [len(echo), count])
 
     def _for_the_reference(self, top: list[int]) -> Iterator[Job]:
         """What is wrong in the same way on every route shows only against `reference`."""
         kinds = {tuple(map(type, contents(row))): row for row in self._pool.rows}
         for row in [self._pool.simplest[0], *kinds.values()][:4]:
             for count in top:
-                yield from self._job(self._pool.repeated([row], count), [count], ("reference",))
+                yield from self._job(self._pool.repeated([row], count), [count])
         count = min(self._bench.share(_LONG_STREAM), self._bench.contract.max_rows or _LONG_STREAM)
         if self._bench.reach.linear and self._most > LADDER[-1] and not self._needs_distinct:
             rows = self._pool.repeated(self._rows, min(count, _LONG_STREAM))
             yield Job(self._bench.data(rows), only=("reference",), shards=[range(len(rows))])
 
     def _job(
-        self, rows: Sequence[Any], sizes: Sequence[int], only: tuple[str, ...] = ()
+        self, rows: Sequence[Any], sizes: Sequence[int], every_law: bool = False
     ) -> Iterator[Job]:
         """The rows in shards of these sizes, as far as `unique_by` and the contract allow."""
         rows, unit = self._pool.unique(rows[: self._most]), self._bench.contract.min_batch
@@ -178,7 +185,7 @@ class LargeCases:
         ends = ends[:: 1 + len(ends) // self._most_shards]
         shards: list[Sequence[int]] = [range(*run) for run in pairwise([0, *ends, len(rows)])]
         data = self._bench.data(rows)
-        yield Job(data, only=only, shards=shards, at_scale=True)
+        yield Job(data, shards=shards, at_scale=True, screened=not every_law)
         if not isinstance(data.whole, Raised):
             self._largest = max(self._largest, *map(len, shards))
 
@@ -196,8 +203,9 @@ class LargeCases:
 
     def _sorted(self, rows: list[Any]) -> list[Any]:
         key = by_some_fields(self._random)
-        keys = {place: key(row) for place, row in {id(row): row for row in rows}.items()}
-        return sorted(rows, key=lambda row: keys[id(row)], reverse=self._random.random() < 0.5)
+        copies, distinct = Counter(map(id, rows)), dict(zip(map(id, rows), rows, strict=True))
+        ranked = sorted(distinct.values(), key=key, reverse=self._random.random() < 0.5)
+        return [row for row in ranked for _ in range(copies[id(row)])]
 
     def _few(self, count: int) -> int:
         """Enough rows that not all can collide with those of a shard this large."""
@@ -206,22 +214,17 @@ class LargeCases:
     def _tells_rows_apart(self) -> bool:
         """Drawing thousands of distinct rows is slow, so it is done only where the accumulator
         could tell them from repeats."""
-
-        def state_size(rows: list[Any]) -> float:
-            run = Run(self._bench.data(rows))
-            accumulator = run.attempt(run.accumulator, compute(run.data.positions))
-            return (
-                math.inf
-                if isinstance(accumulator, Raised)
-                else size(run.subject.state(accumulator))
-            )
-
-        rows = self._bench.ordinary[: min(_ROWS_TO_TELL, self._most)]
-        distinct = state_size(rows)
+        rows = self._some_rows
+        distinct = self._state_size(rows)
         if distinct <= _SMALL_STATE or distinct == math.inf:
             return distinct > _SMALL_STATE
         # A state that keeps every row reaches its thresholds on repeats just as well.
-        return state_size(rows[:1] * len(rows)) < state_size(rows[:1]) + len(rows) - 1
+        return self._state_size(rows[:1] * len(rows)) < self._state_size(rows[:1]) + len(rows) - 1
+
+    def _state_size(self, rows: list[Any]) -> float:
+        run = Run(self._bench.data(rows))
+        accumulator = run.attempt(run.accumulator, compute(run.data.positions))
+        return math.inf if isinstance(accumulator, Raised) else size(run.subject.state(accumulator))
 
 
 def all_of_data(bench: Bench) -> Iterator[Job]:

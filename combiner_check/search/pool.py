@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from combiner_check.answers.difference import sort_key
 from combiner_check.errors import UsageError, summary
-from combiner_check.search import drawing
+from combiner_check.execute.isolation import seed_globals
+from combiner_check.search import bare
 from combiner_check.search.backend import Blank, Choice, Script
 from combiner_check.search.options import Options
 from combiner_check.values.text import brief
@@ -44,6 +45,7 @@ class Pool:
         self._positions_left = len(real) if self.is_real else 0
         self._swapped: dict[int, int] = {}
         self._used_up = False
+        seed_globals(seed)
         sample = self._draw(_SAMPLE) or self._draw(_FIRST_DRAWN * _SAMPLE)
         if not sample:
             raise UsageError(
@@ -67,8 +69,14 @@ class Pool:
 
     def play(self, scripts: Sequence[Script]) -> list[list[Any]]:
         """For each script a list of its one row, or of none if the strategy rejected it."""
-        found = drawing.played(self.strategy, scripts, self._random)
+        found = bare.played(self.strategy, scripts, self._random)
         return [[self.keep(*each)] if each else [] for each in found]
+
+    def odd(self, count: int) -> list[Any]:
+        """Up to this many rows that lean to the edges of the strategy; fewer if rows are wide."""
+        count = 0 if self.is_real else min(count, int(_FIRST_CHOICES / self._cost))
+        found = bare.odd(self.strategy, count, self._random)
+        return [self.keep(*each) for each in found if each]
 
     @cached_property
     def simplest(self) -> list[Any]:
@@ -150,7 +158,8 @@ def by_some_fields(random: Random) -> Callable[[Any], Any]:
     def key(row: Any) -> Any:
         if type(row) in ATOMS:
             return [sort_key(row)]
-        fields = [_short(leaf, start) for _, leaf in leaves(row)]
+        is_flat = type(row) is tuple and ATOMS.issuperset(map(type, row))
+        fields = row if is_flat else [_short(leaf, start) for _, leaf in leaves(row)]
         first = int(start * len(fields))
         return [*map(sort_key, fields[first:] + fields[:first])]
 

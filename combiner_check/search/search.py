@@ -7,26 +7,27 @@ from the user, and Hypothesis draws only how they are sharded, ordered and merge
 from __future__ import annotations
 
 import math
-import random
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from random import Random
-from typing import Any
+from typing import Any, cast
 
 import hypothesis
-import numpy as np
 from hypothesis import strategies as st
 
 from combiner_check.execute.interpreter import DataSet
+from combiner_check.execute.isolation import seed_globals
 from combiner_check.laws import LAWS
 from combiner_check.laws.law import Takes
 from combiner_check.plan import shapes
 from combiner_check.plan.shapes import Arrangement
-from combiner_check.search import backend, drawing, jobs
+from combiner_check.search import backend, bare, drawing, jobs
+from combiner_check.search.backend import Script
 from combiner_check.search.bench import Bench
 from combiner_check.search.code import OwnCode
-from combiner_check.search.examiner import MOST_UNITS, QUICK_LAWS, Examiner
+from combiner_check.search.examiner import MOST_UNITS, Examiner
 from combiner_check.search.jobs import Job
 from combiner_check.search.large import LargeCases, all_of_data
 from combiner_check.search.ledger import Ledger
@@ -38,24 +39,27 @@ from combiner_check.strategies import arrangements, cases
 from combiner_check.values.text import brief
 
 # At the usual `max_examples`: the cases that Hypothesis draws whole, and those from the pool.
-_DRAWN, _POOLED, _POOLED_REAL = 60, 24, 64
+_DRAWN, _POOLED, _POOLED_REAL = 24, 16, 40
+# And the cases of rows that lean to the edges of the strategy.
+_ODD_JOBS, _ODD_ROWS = 16, 96
 # About how many jobs a usual search has, for a progress bar.
-_USUAL_JOBS = 240
+_USUAL_JOBS = 100
 # After this many jobs, whatever the code does for the first time is rare.
 _COMMONPLACE = 24
 # The number of a comparison that is not in the code.
 _AGAINST_NO_ROWS = -1
 _MOST_ROWS_TO_LISTEN = 8
+# None of these gives the code an empty shard, whose zeros would make every comparison with a
+# default look as if it had been met.
+_LISTENED_TO = ("sharding", "associativity", "order", "serialization", "restore", "reference")
+# A screen has no layer for these laws, so they run on some of the small cases that it sees.
+_UNSCREENED, _ONE_IN_UNSCREENED = ("resume", "reset", "retraction", "idempotence"), 3
+# A screen cannot show that a merge shares a part, so that law gets more of the rare cases.
+_TIMES_IN_FULL, _TIMES_FOR_ALIASING = 2, 6
 
 
-class _Rows:
-    """A note on a test case. It is put into words only if someone is looking."""
-
-    def __init__(self, rows: Sequence[Any]) -> None:
-        self._rows = rows
-
-    def __repr__(self) -> str:
-        return f"{len(self._rows)} rows: {brief(list(islice(self._rows, MOST_UNITS)))}"
+def _first_rows(job: Job) -> str:
+    return brief(list(islice(job.data.rows, MOST_UNITS)))
 
 
 class Search:
@@ -77,6 +81,9 @@ class Search:
         self._start = time.monotonic()
         self._deadline = self._start + (bench.options.seconds or math.inf)
         self._large: LargeCases | None = None
+        # The branches that small cases take, and how often large ones took each set of others.
+        self._common: frozenset[int] = frozenset()
+        self._times_taken: Counter[frozenset[int]] = Counter()
         # Whether `seconds` ran out before the usual search was done.
         self.was_cut_short = False
 
@@ -87,36 +94,44 @@ class Search:
         with self.watch.watching():
             self._arrange(chain(opening, jobs.typed(self._bench)))
             if generates:
-                self._small_cases()
-                self._arrange(self._special_jobs())
+                self._round(self._special_jobs())
                 self.was_cut_short = self._is_late()
                 while (
                     self._bench.options.seconds and not self._is_over() and not self._has_failed()
                 ):
-                    self._small_cases()
-                    self._arrange(self._large.patchworks() if self._large else ())
+                    self._round(self._large.patchworks() if self._large else ())
         if self._large and "scale" in self._ledger.tallies:
             self._ledger.tallies["scale"].reached.insert(0, self._large.reached)
 
-    def _small_cases(self) -> None:
-        bench = self._bench
-        wanted, before = bench.share(_DRAWN), self._jobs_done
+    def _round(self, last: Iterable[Job]) -> None:
+        wanted, before = self._bench.share(_DRAWN), self._jobs_done
         self._draw_cases(wanted)
         # A strict filter, or a huge row, leaves Hypothesis short of whole cases.
         short = max(0, wanted - (self._jobs_done - before))
-        count = bench.share(_POOLED_REAL if bench.pool.is_real else _POOLED) + short
-        self._arrange(jobs.pooled(bench, count, self._random), is_typical=True)
+        self._arrange(chain(self._small_jobs(short), last))
+        if self.sanity.is_hopeless:
+            self._require_answers()
+
+    def _require_answers(self) -> None:
         if not self._has_failed("uniqueness", "sharding"):
             self.sanity.require_answers()
-        self._arrange(self._derived_jobs())
 
-    def _derived_jobs(self) -> Iterator[Job]:
-        # One rare value may be all that the wire loses, so every pooled row travels.
-        rows = self._bench.pool.rows
-        for start in range(0, min(len(rows), self._bench.share(len(rows))), 2):
-            self._try_quickly(rows[start : start + 2], ("serialization",))
+    def _small_jobs(self, extra: int) -> Iterator[Job]:
+        bench, pool = self._bench, self._bench.pool
+        count = bench.share(_POOLED_REAL if pool.is_real else _POOLED) + extra
+        for job in jobs.pooled(bench, pool.as_drawn, count, self._random):
+            yield job._replace(typical=True)
+        if odd := pool.odd(bench.share(_ODD_ROWS)):
+            for job in jobs.pooled(bench, odd, bench.share(_ODD_JOBS), self._random):
+                yield job._replace(typical=True)
+        self._require_answers()
+        # One rare value may be all that the wire loses, so every row travels alone.
+        rows = [*odd, *pool.rows[: bench.share(len(pool.rows))]]
+        for row in rows if "serialization" in self._ledger.open else ():
+            self._screen(Job(self._in_batches([row])), listens=False)
         for derived, is_new in self._steering.cases():
             yield Job(self._in_batches(derived), thorough=is_new)
+        self._common = self._common or frozenset(self.watch.reached)
 
     def _in_batches(self, rows: Sequence[Any]) -> DataSet:
         """Each row often enough to be a batch of its own."""
@@ -168,56 +183,82 @@ class Search:
                 drawn, arrangement = backend.realized(
                     ([(row, []) for row, _ in drawn], arrangement)
                 )
-            job = Job(self._bench.data([pool.keep(*each) for each in drawn]))
-            drawing.outside_the_test(self._examine, job, arrangement, True)
+            job = Job(self._bench.data([pool.keep(*each) for each in drawn]), typical=True)
+            drawing.outside_the_test(self._examine, job, arrangement)
 
         seed, chosen = self._random.getrandbits(32), self._settings
-        drawing.run(
-            body, seed, max_examples=count, backend=chosen.backend, verbosity=chosen.verbosity
-        )
+        kept = {"backend": chosen.backend, "verbosity": chosen.verbosity}
+        drawing.run(body, seed, chosen, max_examples=count, **kept)
 
-    def _arrange(self, queue: Iterable[Job], is_typical: bool = False) -> None:
-        """Each job as a test case, in which Hypothesis draws the plan."""
-        runnable = filter(None, map(self._fitted, queue))
+    def _arrange(self, queue: Iterable[Job]) -> None:
+        """Run jobs whose rows are given. If anyone is looking, each is a test case of its own."""
+        runnable = filter(None, map(self._after_screening, filter(None, map(self._fitted, queue))))
+        is_verbose = self._settings.verbosity >= hypothesis.Verbosity.verbose
 
         def body(data: st.DataObject) -> None:
-            over = self._is_over() or self.sanity.is_hopeless
-            job = None if over else drawing.outside_the_test(next, runnable, None)
-            if job is None:
-                raise drawing.Stop
-            count = len(self.examiner.units(job))
-            if count > MOST_UNITS:
-                arrangement = shapes.one_each(count, shapes.below_from(self._random))
-            else:
-                arrangement = data.draw(arrangements(count, count if job.shards else 2))
-            hypothesis.note(_Rows(job.data.rows))
-            drawing.outside_the_test(self._examine, job, arrangement, is_typical)
+            is_shown = is_verbose or backend.is_observed()
+            while not (self._is_over() or self.sanity.is_hopeless) and (
+                job := drawing.outside_the_test(next, runnable, None)
+            ):
+                arrangement = self._arrangement(job, data if is_shown else None)
+                drawing.outside_the_test(self._examine, job, arrangement)
+                if is_shown:
+                    hypothesis.note(f"{len(job.data.rows)} rows: {_first_rows(job)}")
+                    return
+            raise drawing.Stop
 
-        drawing.run_on_our_backend(body, self._random, verbosity=self._settings.verbosity)
+        chosen = self._settings
+        drawing.run_on_our_backend(body, self._random, parent=chosen, verbosity=chosen.verbosity)
+
+    def _arrangement(self, job: Job, data: st.DataObject | None) -> Arrangement:
+        count = len(self.examiner.units(job))
+        if count > MOST_UNITS:
+            return shapes.one_each(count, shapes.below_from(self._random))
+        strategy = arrangements(count, count if job.shards else 2)
+        if data:
+            return data.draw(strategy)
+        (drawn,) = bare.played(strategy, [Script()], self._random)
+        assert drawn
+        return cast(Arrangement, drawn[0])
+
+    def _after_screening(self, job: Job) -> Job | None:
+        """What is left to do on a large job. Every law is worth its cost only where size makes
+        the code take branches of its own, and only the first times that it takes the same ones."""
+        if not job.screened:
+            return job
+        self.watch.take()
+        self._screen(job, listens=False)
+        if rare := self.watch.take().branches - self._common:
+            self._times_taken[rare] += 1
+            if self._times_taken[rare] <= _TIMES_IN_FULL:
+                return job._replace(only=())
+            if self._times_taken[rare] <= _TIMES_FOR_ALIASING:
+                return job._replace(only=("isolation",))
+        return job if job.only else None
 
     def _fitted(self, job: Job) -> Job | None:
         """The job within `unique_by` and `max_rows`, if any open law takes it."""
-        wanted = (LAWS[name] for name in job.only or self._ledger.open if name in self._ledger.open)
-        if not any(law.takes is job.takes for law in wanted):
-            return None
+        names = self._ledger.open if job.screened or not job.only else job.only
+        wanted = (LAWS[name] for name in names if name in self._ledger.open)
+        return self._within_limits(job) if any(x.takes is job.takes for x in wanted) else None
+
+    def _within_limits(self, job: Job) -> Job:
         rows, most = job.data.rows, self._bench.contract.max_rows
         kept = self._bench.pool.unique(rows)
         kept = kept[:most] if most and len(kept) > most else kept
         return job if kept is rows else job._replace(data=job.data.with_rows(kept), shards=None)
 
-    def _examine(self, job: Job, arrangement: Arrangement, is_typical: bool) -> None:
+    def _examine(self, job: Job, arrangement: Arrangement) -> None:
         # Hypothesis draws many near copies of a case, and each should make other choices.
         arrangement = arrangement._replace(tape=(arrangement.tape + self._jobs_done) % 2**32)
-        # A combiner that draws from the global generators then repeats with the seed.
-        random.seed(arrangement.tape)
-        np.random.seed(arrangement.tape)
+        seed_globals(arrangement.tape)
         is_small = job.shards is None and len(job.data.rows) <= _MOST_ROWS_TO_LISTEN
         ran = self.examiner.examine(
-            job, arrangement, lambda law: self.watch.listen(is_small and law in QUICK_LAWS)
+            job, arrangement, lambda law: self.watch.listen(is_small and law in _LISTENED_TO)
         )
         hypothesis.event("laws", ", ".join(ran))
         if job.takes is Takes.EVERY_CASE and (not job.only or "sharding" in job.only):
-            self.sanity.saw(job.data, is_typical)
+            self.sanity.saw(job.data, job.typical)
         if is_small and self._steering.observe(job.data.rows).is_new and self._is_past_the_start():
             self._steering.found(job.data.rows)
         self._jobs_done += 1
@@ -229,16 +270,27 @@ class Search:
         """At first everything is new, and the cases that need no feedback cover that."""
         return self._jobs_done > self._bench.share(_COMMONPLACE)
 
-    def _try_quickly(self, rows: Sequence[Any], laws: tuple[str, ...] = QUICK_LAWS) -> None:
-        job = self._fitted(Job(self._in_batches(rows), only=laws))
-        if job and not self._is_over():
-            self.watch.listen(to_comparisons=True)
+    def _try_quickly(self, rows: Sequence[Any]) -> None:
+        data = self._in_batches(rows)
+        self._screen(Job(data), listens=True)
+        if len(rows) == 1 and not self._is_over():
+            self.watch.listen(to_comparisons=False)
+            self.watch.compared(_AGAINST_NO_ROWS, *self._likeness.operands(data))
+
+    def _screen(self, job: Job, listens: bool) -> None:
+        job = self._within_limits(job)
+        if self._is_over():
+            return
+        self.watch.listen(listens)
+        self.sanity.saw(job.data, is_typical=False)
+        self.examiner.screen(job, lambda x: self.watch.listen(listens and "empty" not in x.laws))
+        in_turn = listens and not self._random.randrange(_ONE_IN_UNSCREENED)
+        wanted = ("reference", *_UNSCREENED) if in_turn else ("reference",)
+        if laws := tuple(filter(self._ledger.open.__contains__, wanted)):
+            self.watch.listen(listens and laws == ("reference",))
             units = len(self.examiner.units(job))
-            self.examiner.examine(job, shapes.arrangement(units, shapes.below_from(self._random)))
-            self.sanity.saw(job.data, is_typical=False)
-            if len(rows) == 1:
-                self.watch.listen(to_comparisons=False)
-                self.watch.compared(_AGAINST_NO_ROWS, *self._likeness.operands(job.data))
+            arrangement = shapes.one_each(units, shapes.below_from(self._random))
+            self.examiner.examine(job._replace(only=laws), arrangement)
 
     def _is_late(self) -> bool:
         return time.monotonic() > self._deadline

@@ -18,7 +18,7 @@ from combiner_check.search.pool import by_some_fields, flattened
 Rows = Sequence[Any]
 
 # How many cases of each kind, at the usual `max_examples`.
-_PLAIN, _CONSTANTS, _FAMILIES, _RUNS, _CORNERS, _NEIGHBOURS = 64, 90, 24, 12, 24, 8
+_PLAIN, _CONSTANTS, _FAMILIES, _RUNS, _CORNERS, _NEIGHBOURS = 64, 90, 24, 12, 40, 8
 # Real rows have no siblings but their neighbours, and only ordered rows form sequences.
 _MORE_WHERE_IT_MATTERS = 5
 # Of a row's choices, no more than this many are edited.
@@ -46,7 +46,9 @@ class Siblings:
         yield bases[:1]
         yield from self.pairs(self.plain_moves(bases[0]), share(_PLAIN) // 2)
         yield from self.pairs(flattened(map(self.plain_moves, bases[1:])), share(_PLAIN) // 2)
-        yield from self.pairs(self.constant_moves(bases[0]), share(_CONSTANTS))
+        for pair in self.pairs(self.constant_moves(bases[0]), share(_CONSTANTS)):
+            # Alone, it is sure to be the minimum or the mode, and so to reach the wire.
+            yield from (pair, [row for row in pair if row is not bases[0]] or pair)
         yield from self._families(share(_FAMILIES) * (more if self._bench.options.ordered else 1))
         yield from self._corners(bases[0], share(_CORNERS))
         yield from self._mirrors(bases)
@@ -108,7 +110,9 @@ class Siblings:
             scripts = [edits.corner(choices, random) for _ in range(count)]
             scripts += [edits.all_alike(each, random) for each in sources]
             for rows in filter(None, self._pool.play(scripts)):
-                yield random.choice([rows, [base, *rows], [base, *rows], [*rows, base]])
+                yield rows
+                if random.random() < 0.4:
+                    yield random.choice([[base, *rows], [base, *rows], [*rows, base]])
 
     def _mirrors(self, bases: Rows) -> Iterator[Rows]:
         """A row beside itself with two fields swapped."""

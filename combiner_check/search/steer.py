@@ -20,7 +20,7 @@ from combiner_check.search.watch import Near, Seen, Site, Watch
 # new are followed up, and with how many siblings each.
 _MOST_TRIES, _MOST_FINDS, _FOLLOW_UPS = 1200, 24, 12
 # One in this many of the cases that needed no feedback goes through every law.
-_ONE_IN_FULL = 8
+_ONE_IN_FULL = 20
 _MOST_ATTACKS, _MOST_SECANT_STEPS = 6, 3
 # A case this small leaves little room for other rows to hide what one row does.
 _TINY = 3

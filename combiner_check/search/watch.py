@@ -17,7 +17,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
-from bytecode import Bytecode, Instr, Label
+from bytecode import BinaryOp, Bytecode, Instr, Label
 
 # Some instructions must follow one another directly. It is safe to add code before these.
 _SAFE_BEFORE = (
@@ -28,6 +28,8 @@ _SAFE_BEFORE = (
     "LOAD_DEREF",
     "RETURN_C",
 )
+# A remainder wraps where its operands are equal, so it counts as a comparison.
+_WRAPS = [("BINARY_OP", BinaryOp.REMAINDER), ("BINARY_OP", BinaryOp.INPLACE_REMAINDER)]
 _NUMBERS: Any = (int, float, Decimal, Fraction, np.integer, np.floating)
 _TIMES: Any = (datetime, date, timedelta)
 # Of two tuples, this many items are looked at.
@@ -50,6 +52,7 @@ class Seen(NamedTuple):
 
     # Whether it took a branch, or a comparison had an outcome, for the first time.
     is_new: bool
+    branches: frozenset[int]
     equal: set[Site]
     nearest: dict[Site, Near]
 
@@ -86,6 +89,8 @@ class Watch:
         self._equal: set[Site] = set()
         self._nearest: dict[Site, Near] = {}
         self._news = 0
+        # The branches that have been taken.
+        self.reached: set[int] = set()
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
@@ -104,8 +109,11 @@ class Watch:
 
     def take(self) -> Seen:
         """What has happened since the last call."""
-        news = len(self._branches) + len(self._outcomes)
-        seen = Seen(news > self._news, self._equal, self._nearest)
+        branches = frozenset(self._branches)
+        self._branches.clear()
+        self.reached |= branches
+        news = len(self.reached) + len(self._outcomes)
+        seen = Seen(news > self._news, branches, self._equal, self._nearest)
         self._news, self._equal, self._nearest = news, set(), {}
         return seen
 
@@ -114,7 +122,7 @@ class Watch:
 
     def unreached(self) -> list[tuple[str, int]]:
         """The lines that never ran, in the functions that did."""
-        reached = {self._lines[branch] for branch in self._branches}
+        reached = {self._lines[branch] for branch in (*self.reached, *self._branches)}
         entered = {code for code, _ in reached}
         places = {(code.co_filename, line) for code, line in reached}
         missed = {(code.co_filename, line) for code, line in self._lines if code in entered}
@@ -155,7 +163,7 @@ class Watch:
                     new += _store(step, [("LOAD_CONST", None)], self._branches, len(self._lines))
                     self._lines.append((code, step.lineno))
                     starts_a_branch, last_line = False, step.lineno
-                if step.name == "COMPARE_OP":
+                if step.name == "COMPARE_OP" or (step.name, step.arg) in _WRAPS:
                     operands = [("COPY", 2), ("COPY", 2), ("BUILD_TUPLE", 2)]
                     new += _store(step, operands, self._comparisons, self._sites)
                     self._sites += 1

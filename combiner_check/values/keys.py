@@ -98,7 +98,10 @@ def sort_key(value: Any) -> tuple[Any, ...]:
 
     Values that compare as equal answers have equal keys: 1 and 1.0, or a list and an array.
     """
-    return _sort_key(value, None)
+    kind = type(value)
+    if kind is str:
+        return (5, value)
+    return (0, value) if kind in (int, float) and value == value else _sort_key(value, None)
 
 
 def _sort_key(value: Any, visits: Visits | None) -> tuple[Any, ...]:

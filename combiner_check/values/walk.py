@@ -209,5 +209,5 @@ def _snapshot(value: Any) -> Any:
 
 def is_immutable(value: Any) -> bool:
     if isinstance(value, tuple | frozenset):
-        return all(map(is_immutable, value))
+        return ATOMS.issuperset(map(type, value)) or all(map(is_immutable, value))
     return is_scalar(value)

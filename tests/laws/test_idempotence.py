@@ -153,7 +153,7 @@ def assert_holds(combiner, laws=LAW, **options):
         (KeepsWhatTheOtherRemoved, ObservedRemoveSet, EDITS, 2),
         (GCounterAdds, GCounter, NUMBERS, 1),
         (GCounterTakesTheLastHeard, GCounter, NUMBERS, 2),
-        (TiesGoToTheReceiver, LastWriteWins, NUMBERS, 3),
+        (TiesGoToTheReceiver, LastWriteWins, NUMBERS, 4),
     ],
     ids=name,
 )

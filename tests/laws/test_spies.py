@@ -105,7 +105,7 @@ def test_order_moves_both_rows_and_shards():
 
 def test_a_whole_state_is_read_straight_after_one_round_trip_and_after_two():
     roots = Counter(map(shape, histories("serialization")))
-    assert min(roots["ship(compute)"], roots["ship(ship(compute))"]) >= 20
+    assert min(roots["ship(compute)"], roots["ship(ship(compute))"]) >= 10
 
 
 def test_mixed_puts_the_steps_of_several_laws_in_one_plan():

@@ -15,7 +15,7 @@ from combiner_check.frontends.cli import main
 from combiner_check.strategies import orderings
 
 ROWS = st.integers(0, 10**6)
-BRIEF = settings(max_examples=20)
+BRIEF = settings(max_examples=30)
 OPTIONS = {"batch": list, "laws": ["sharding", "order"], "settings": BRIEF}
 
 
@@ -92,7 +92,7 @@ def test_verbosity_is_honoured(capsys):
     assert capsys.readouterr().out == ""
     verbose = settings(BRIEF, verbosity=Verbosity.verbose)
     check(Total(), rows=ROWS, **OPTIONS | {"settings": verbose})
-    assert capsys.readouterr().out.count("Arrangement(") > BRIEF.max_examples
+    assert capsys.readouterr().out.count("Arrangement(") > BRIEF.max_examples // 2
 
 
 def test_observability_shows_cases_with_their_laws():
@@ -100,7 +100,7 @@ def test_observability_shows_cases_with_their_laws():
     with with_observability_callback(seen.append):
         check(Total(), rows=ROWS, **OPTIONS)
     cases = [each for each in seen if each.type == "test_case" and "laws" in each.features]
-    assert len(cases) > BRIEF.max_examples
+    assert len(cases) > BRIEF.max_examples // 2
     assert any({"sharding", "order"} <= set(case.features["laws"].split(", ")) for case in cases)
     assert all("shards" in str(case.arguments) for case in cases)
 
