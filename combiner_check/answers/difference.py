@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from combiner_check.answers.gap import Gap
+from combiner_check.answers.plain import plainly_equal
 from combiner_check.values.by_path import numbers
 from combiner_check.values.exact import (
     DURATIONS,
@@ -45,14 +46,12 @@ from combiner_check.values.tensors import TensorText, dtype_name, is_a
 from combiner_check.values.text import brief, step_text
 from combiner_check.values.walk import Path, is_opaque
 
-__all__ = ["Gap", "Walk", "as_number", "is_time", "numbers", "plainly_equal", "sort_key", "unequal"]
+__all__ = ["Gap", "Walk", "as_number", "is_time", "numbers", "sort_key", "unequal"]
 
 _SEQUENCES = (list, tuple, np.ndarray)
+_DOUBLES = (float, np.float64)
 _SETS = (set, frozenset)
 _COLLECTIONS = (dict, *_SETS, *_SEQUENCES)
-_NOT_NUMBERS = frozenset({type(None), str, bytes})
-# Within each of these, `==` is exact. Across them NumPy would compare integers as floats.
-_EXACT_TOGETHER = (ATOMS, _NOT_NUMBERS | {float, np.float64}, _NOT_NUMBERS | {int, np.int64})
 
 
 class _Pair(NamedTuple):
@@ -102,6 +101,10 @@ class Walk:
         strict = self.strict_type or self.strict_dtype
         if not strict and plainly_equal(actual, expected):
             return
+        if not strict and type(actual) is type(expected) and type(actual) in _DOUBLES:
+            if actual == actual or expected == expected:
+                yield Gap(path, "float", actual, expected)
+            return
         visits = Visits()
         visits.enter(ids := (id(actual), id(expected)), None)
         # A stack in place of recursion: a linked list may be thousands of levels deep.
@@ -115,7 +118,7 @@ class Walk:
                 _, _, a, b = found
                 if not strict and plainly_equal(a, b):
                     continue
-                if not strict and type(a) is type(b) is float:
+                if not strict and type(a) is type(b) and type(a) in _DOUBLES:
                     if a == a or b == b:
                         yield place.below(found).gap("float", a, b)
                 elif type(a) in ATOMS:
@@ -154,27 +157,6 @@ class Walk:
         if self.strict_dtype and (a := dtype_name(actual)) != (b := dtype_name(expected)):
             return f"got dtype {a}, expected {b}"
         return ""
-
-
-def plainly_equal(a: Any, b: Any) -> bool:
-    """The fast path. `==` is trusted on atoms alone: on arrays it broadcasts."""
-    kind = type(a)
-    if kind is not type(b):
-        return False
-    if kind in ATOMS or kind is np.float64:
-        return bool(a == b)
-    if kind is np.ndarray:
-        alike = a.shape == b.shape and a.dtype == b.dtype and not a.dtype.hasobject
-        return bool(alike and a.tobytes() == b.tobytes())
-    if kind is dict:
-        kinds = {*map(type, a.values()), *map(type, b.values())}
-        if not ATOMS.issuperset(map(type, a)):
-            return False
-    elif kind is list or kind is tuple or kind is set:
-        kinds = {*map(type, a), *map(type, b)}
-    else:
-        return False
-    return any(map(kinds.issubset, _EXACT_TOGETHER)) and bool(a == b)
 
 
 def _lined_up(actual: Any, expected: Any, sort: bool) -> tuple[Level, Level]:

@@ -65,6 +65,10 @@ def offset(actual: Any, expected: Any) -> Any:
 
     It is 0 where they match, even as NaN, and infinite where they differ and one is not finite.
     """
+    if isinstance(actual, float) and isinstance(expected, float):
+        apart = float(actual) - float(expected)
+        if abs(apart) < math.inf:
+            return apart
     if isinstance(actual, np.ndarray):
         return _array_offset(actual, expected)
     a, b = as_number(actual), as_number(expected)
@@ -116,6 +120,8 @@ def finite_sizes(leaf: Any) -> Any:
 
 
 def is_number(leaf: Any) -> bool:
+    if type(leaf) is float or type(leaf) is int:
+        return True
     if isinstance(leaf, np.ndarray | np.generic):
         return leaf.dtype.kind in "iufcmM"
-    return float_type(leaf) is not EXACT or type(leaf) in (int, Fraction)
+    return float_type(leaf) is not EXACT or type(leaf) is Fraction

@@ -31,6 +31,8 @@ class Reach(NamedTuple):
     rows: int
     linear: bool
     why: str = ""
+    # Whether a batch takes under a line of Python for each row.
+    vectorized: bool = False
 
 
 def measure(trial: Callable[[int], tuple[DataSet, Schedule]], max_rows: int | None) -> Reach:
@@ -59,7 +61,8 @@ def measure(trial: Callable[[int], tuple[DataSet, Schedule]], max_rows: int | No
         linear = linear and growth < _NOT_LINEAR
         limits.append((int(rows * _SPARE), f"more would take over {most:,} {unit} a plan"))
     rows, why = min(limits)
-    return Reach(rows, linear, why or ("" if linear else "its cost outgrows its rows"))
+    vectorized = costs[-1][0] - costs[-2][0] < FEW_ROWS / 2
+    return Reach(rows, linear, why or ("" if linear else "its cost outgrows its rows"), vectorized)
 
 
 def effort(data: DataSet, plan: Schedule, numbers: float) -> float:

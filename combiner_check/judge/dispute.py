@@ -112,7 +112,12 @@ class Dispute:
 
     @cached_property
     def row_sizes(self) -> Any:
-        return sizes_in([self.data.rows[i] for i in used_positions(self.trial.plan)])
+        return sizes_in(self.distinct_rows)
+
+    @cached_property
+    def distinct_rows(self) -> list[Any]:
+        rows = [self.data.rows[i] for i in used_positions(self.trial.plan)]
+        return list(dict(zip(map(id, rows), rows, strict=True)).values())
 
     @cached_property
     def shows_its_floats(self) -> bool:

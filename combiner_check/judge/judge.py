@@ -11,20 +11,22 @@ import numpy as np
 
 from combiner_check.answers.comparison import Difference, exact
 from combiner_check.answers.criteria import Criteria, Part
-from combiner_check.answers.difference import Gap, plainly_equal
+from combiner_check.answers.difference import Gap
+from combiner_check.answers.plain import plainly_equal
 from combiner_check.answers.validity import Likely, TopK
 from combiner_check.errors import LeftOut, Unsupported
 from combiner_check.execute.interpreter import DataSet, Raised, Run
 from combiner_check.execute.watchdog import NoReturn
 from combiner_check.judge import known, limits, sequential
 from combiner_check.judge.dispute import Dispute
+from combiner_check.judge.noise import Noise
 from combiner_check.judge.nudge import Domain
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.rounding import Evidence
 from combiner_check.judge.trial import Breach, Outcome, Trial, has_answer
-from combiner_check.plan.relations import UNSHARDED, WITHOUT_SHIPS, Compares
+from combiner_check.plan.relations import UNSHARDED, Compares
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import Schedule, renumbered, used_positions
+from combiner_check.plan.tree import Schedule, compute, renumbered, used_positions
 
 # The range of a field is taken from this many rows.
 _ROWS_FOR_A_DOMAIN = 150
@@ -57,7 +59,7 @@ class Judge:
         self.criteria, self.precision = criteria, precision
         self.notes: list[str] = []
         self._supply, self._may_read = supply, may_read
-        self._suspects = 0
+        self._suspects, self._noise = 0, Noise(precision)
 
     @cached_property
     def domain(self) -> Domain:
@@ -85,8 +87,13 @@ class Judge:
             expected = data.whole if is_whole else data.outcome(baseline)
         else:
             # The baseline goes first, as the plan may spoil some state that all runs share.
-            expected = data.outcome(baseline := relation.baseline(plan))
-            actual = expected if relation.compares is Compares.VALIDITY else data.outcome(plan)
+            baseline = relation.baseline(plan)
+            is_whole = plan.rows is data.positions and plan == compute(data.positions)
+            if relation.compares is Compares.VALIDITY:
+                expected = actual = data.whole if is_whole else data.outcome(plan)
+            else:
+                expected = data.outcome(baseline)
+                actual = data.whole if is_whole else data.outcome(plan)
         breach = Breach(trial, baseline, expected, actual)
         if self._is_outside_the_domain(breach):
             return Outcome.LEFT_OUT
@@ -99,19 +106,20 @@ class Judge:
             return self._validity(breach, weigh)
         if not breach.error:
             breach = replace(breach, gap=differences[0].first())
+        if weigh and not breach.error and self._noise.covers(trial, differences):
+            return self._validity(breach, weigh)
         if not weigh or breach.hung or any(each.final for each in differences):
             return breach
         outcome = self._weigh(breach)
         return breach if outcome is None else outcome
 
-    def finds_unsharded_answer(self, data: DataSet, plan: Schedule) -> bool:
+    def finds_unsharded_answer(self, trial: Trial) -> bool:
         """Whether a plan over all the rows is plainly right. If not, it may still be."""
         try:
-            actual = data.outcome(plan)
+            actual = trial.data.outcome(trial.plan)
         except (LeftOut, Unsupported):
             return False
-        # The plan may mix relations, so it is held to the strictest.
-        return self._is_unsharded_answer(Trial(data, plan, WITHOUT_SHIPS), actual)
+        return self._is_unsharded_answer(trial, actual)
 
     def _is_unsharded_answer(self, trial: Trial, actual: Any) -> bool:
         """The usual case, which needs no run of the baseline."""
@@ -120,7 +128,8 @@ class Judge:
             return False
         if criteria.are_default and plainly_equal(actual, whole):
             return True
-        if not criteria.only_valid and self.differences(trial, actual, whole):
+        differences = [] if criteria.only_valid else self.differences(trial, actual, whole)
+        if differences and not self._noise.covers(trial, differences):
             return False
         return criteria.valid is None or not criteria.rejected(list(trial.data.rows), actual, whole)
 

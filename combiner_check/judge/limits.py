@@ -112,7 +112,7 @@ def has_extreme_row(dispute: Dispute, only_tiny: bool = False) -> bool:
     """A field that is always extreme, as an id may be, is ordinary for these rows."""
     extreme, usual = _working_type(dispute).extreme, dispute.domain.usual_sizes
     fields = defaultdict(list)
-    for row in dispute.data.rows_of(dispute.trial.plan):
+    for row in dispute.distinct_rows:
         for path, leaf in leaves(row):
             fields[path].append(leaf)
     for path, found in fields.items():
@@ -150,7 +150,7 @@ def _has_no_number_to_lose(dispute: Dispute) -> bool:
 
 
 def _has_infinite_row(dispute: Dispute) -> bool:
-    found = leaves(dispute.data.rows_of(dispute.trial.plan))
+    found = leaves(dispute.distinct_rows)
     return any(float_type(x).eps and np.isinf(as_number(x)).any() for _, x in found)
 
 

@@ -262,7 +262,8 @@ class Precision:
         sides = gap.actual, gap.expected
         # Looking for a hidden type costs reruns, which most differences are too small to need.
         allowed = ulps(own, *sides, rows, regroups)
-        if not np.all(abs(offset(*sides)) <= allowed):
+        fits = abs(offset(*sides)) <= allowed
+        if not (fits is True or np.all(fits)):
             own = self.stored_type(place, gap.expected)
             allowed = ulps(own, *sides, rows, regroups)
         return 0.0 if own.is_coarse and not in_state else allowed
@@ -290,7 +291,7 @@ class Precision:
 def ulps(kind: FloatType, actual: Any, expected: Any, rows: int, regroups: bool) -> Any:
     """Two roundings a row, up to the type's own limit. A time rounds only in new arithmetic."""
     roundings, size = 4 + 2 * rows, magnitude(actual, expected)
-    if kind is DOUBLE and np.size(size) > _MANY_ELEMENTS:
+    if kind is DOUBLE and getattr(size, "size", 1) > _MANY_ELEMENTS:
         # Among so many, some are always near zero by chance, and to measure each would be slow.
         # The cap keeps this allowance under a half, as one of them may be a count.
         median = np.median(size.flat[:: size.size // _MANY_ELEMENTS])

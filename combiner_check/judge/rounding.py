@@ -20,8 +20,10 @@ from combiner_check.answers.criteria import Criteria
 from combiner_check.answers.difference import Gap
 from combiner_check.answers.floats import DOUBLE, EXACT, SINGLE, TIME, float_type, magnitude, offset
 from combiner_check.execute.interpreter import Raised
+from combiner_check.judge import noise
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.modes import Mode
+from combiner_check.judge.noise import DIGITS_KEPT, MULTIPLE, PIECES
 from combiner_check.judge.precision import Place, are_comparable, sizes_in, ulps
 from combiner_check.judge.reruns import Reading, Rerun, Rounded, Shaken
 from combiner_check.plan.shapes import in_turn, pieces
@@ -29,18 +31,12 @@ from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule
 from combiner_check.values.walk import Path
 
-# A difference is rounding if it is within this many times the movement.
-MULTIPLE = 8
 # A rerun moves a number by a random amount, so it takes this many to be sure of a fault.
 _MODE_RERUNS = 20
 _SHAKES = 6
 _NUDGES = 6
-# Rounding may cost an accumulator a third of its digits. Past that, a step has thrown them away.
-_DIGITS_KEPT = 2 / 3
 # Past this share of a number, drift has to be shown to be gradual.
 _MOST_DRIFT = 1e-3
-# Rounding inside a batch shows when the batch is cut into this many pieces.
-_PIECES = 16
 # A hard nudge, as a share of the row. Rounding is far smaller than what it does; a new hash is not.
 _HARD_NUDGE, _HARD_TO_ROUNDING = 2.0**-8, 64
 
@@ -150,7 +146,7 @@ class Evidence:
                 on_purpose = in_extract and isinstance(split.actual, Decimal)
                 is_free = is_fine if place.in_state else speaks_for_the_answer and not on_purpose
                 # Even so, a sign or a basis may flip and leave other numbers all but intact.
-                most = np.inf if is_free else split.kind.eps**_DIGITS_KEPT * split.scale
+                most = np.inf if is_free else split.kind.eps**DIGITS_KEPT * split.scale
                 movement[place] = np.minimum(_finite(abs(now - split.offset)), most)
             yield movement
 
@@ -185,7 +181,7 @@ class Evidence:
                 place = Place(True, path)
                 kind = precision.stored_type(place, leaf)
                 scale = np.maximum(magnitude(leaf, leaf), precision.profile(place).usual_like(leaf))
-                allowed = kind.eps**_DIGITS_KEPT * scale
+                allowed = kind.eps**DIGITS_KEPT * scale
                 if np.any(moves[path] > allowed):
                     # A compensation term, or log(1 + x), carries the rounding of a larger number.
                     # Unlike rounding on purpose, that also shows when the rows are reordered.
@@ -255,22 +251,21 @@ class Evidence:
         kinds = [split.kind for split in dispute.splits.values() if split.kind is not TIME]
         if not kinds:
             return
-        hardness = max(kind.eps for kind in dispute.precision.places.values()) or max(kinds).eps
-        hardness = max(4.0, hardness ** (_DIGITS_KEPT - 1))
+        hardness = noise.hardness(dispute.precision, max(kinds).eps)
         plans: list[tuple[Schedule, Reading, Callable[[Schedule], bool]]] = [
             (dispute.trial.plan, dispute.actual, dispute.is_own_work),
             (dispute.baseline, dispute.expected, dispute.is_own_work),
         ]
         if dispute.trial.relation.regroups and not dispute.trial.plan.has(Step.DOUBLE):
             for plan in (dispute.trial.plan, dispute.baseline):
-                cut = in_turn(pieces(plan.all_rows() or dispute.trial.plan.all_rows(), _PIECES))
+                cut = in_turn(pieces(plan.all_rows() or dispute.trial.plan.all_rows(), PIECES))
                 plans.append((cut, Rerun(dispute.data).reading(cut), lambda node: True))
         # A shake stands for every rounding in its piece, and those add up as a random walk. That is
         # allowed for in float64 alone, where it stays far below any fault.
-        walk = max(1.0, dispute.row_count / _PIECES) ** 0.5
+        walk = max(1.0, dispute.row_count / PIECES) ** 0.5
         for seed in range(_SHAKES):
             for plan, still, is_shaken in plans:
-                shakes = (self._shake(Random(seed), way * hardness) for way in (1, -1))
+                shakes = noise.shakes(dispute.precision, seed, hardness)
                 runs = (Shaken(dispute.data, is_shaken, shake) for shake in shakes)
                 up, down = (self._offsets(run.reading(plan), still) for run in runs)
                 yield {
@@ -279,28 +274,6 @@ class Evidence:
                     / hardness
                     for place in up.keys() & down.keys()
                 }
-
-    def _shake(self, random: Random, roundings: float) -> Callable[[Path, Any], Any]:
-        precision = self._dispute.precision
-        generator = np.random.default_rng(random.getrandbits(32))
-
-        def shake(path: Path, leaf: Any) -> Any:
-            place = Place(True, path)
-            if float_type(leaf) in (EXACT, TIME):
-                return leaf
-            eps = precision.stored_type(place, leaf).eps
-            # One rounding moves a number by about half of `eps`. No two shakes are quite alike, or
-            # equal numbers would often stay equal.
-            size = generator.uniform(0.45, 0.55, np.shape(leaf))
-            by = generator.choice([-1, 1], np.shape(leaf)) * size * roundings * eps
-            if precision.profile(place).is_whole:  # then it is exact while the type can hold it
-                by = by * (magnitude(leaf, leaf) * eps >= 1)
-            if isinstance(leaf, Decimal):
-                return leaf + leaf * Decimal(float(by))
-            moved = leaf * (1 + by)
-            return moved.astype(leaf.dtype) if isinstance(leaf, np.ndarray) else type(leaf)(moved)
-
-        return shake
 
     def _out_of_reach(self) -> Iterator[Movement]:
         """For floats that ignore the mode: rounding inside one step, which no shake can show."""

@@ -15,7 +15,7 @@ from combiner_check.execute.watchdog import NoReturn
 from combiner_check.execute.worker import WorkerLost
 from combiner_check.plan.relations import Relation
 from combiner_check.plan.tree import Schedule
-from combiner_check.values.walk import Path, map_leaves
+from combiner_check.values.walk import ATOMS, Path, map_leaves
 
 # A path for each element is slow, and a fault in an array of counts is seldom in one place alone.
 _MOST_ELEMENTS = 1024
@@ -96,7 +96,8 @@ def cropped(value: Any) -> Any:
             return leaf
         return leaf[(slice(round(_MOST_ELEMENTS ** (1 / leaf.ndim))),) * leaf.ndim].copy()
 
-    return map_leaves(value, corner)
+    is_flat = type(value) is list and ATOMS.issuperset(map(type, value))
+    return value if is_flat else map_leaves(value, corner)
 
 
 def some_numbers(outcome: Any) -> dict[str, Any]:

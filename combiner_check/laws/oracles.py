@@ -22,7 +22,7 @@ def reference(case: Case) -> Iterator[Trial]:
     """The answer is the one that `examples`, `reference` and `valid` give."""
     data, rows = case.data, case.rows
     plans = [compute(rows)]
-    if len(rows) >= _FEWEST_TO_STREAM:
+    if len(rows) >= _FEWEST_TO_STREAM and case.thorough:
         size = max(case.contract.min_batch, len(rows) // _MOST_BATCHES)
         plans.append(stream(rows, size if data.known is not NOTHING else max(size, _USUAL_BATCH)))
     if data.known is not NOTHING:

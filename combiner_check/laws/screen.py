@@ -37,6 +37,12 @@ class Layered(NamedTuple):
     plan: Schedule
     laws: tuple[str, ...]
 
+    @property
+    def relation(self) -> Relation:
+        """How the whole plan stands to one batch."""
+        is_one_batch = self.laws == ("serialization",)
+        return relations.WITHOUT_SHIPS if is_one_batch else relations.UNSHARDED
+
     def peeled(self) -> list[tuple[str, Schedule, Relation]]:
         """The trial of each layer, the most basic first."""
         plan, trials = self.plan, []
@@ -107,13 +113,14 @@ def _layers(
         **({} if below(3) else {"serialization": ship}),
         "restore": last_restore,
     }
-    yield {
-        "sharding": cut_for(shapes.merged, finest),
-        "associativity": nested,
-        "order": _reversed,
-        **half_the_time(empty=with_an_empty),
-        "serialization": _shipped_throughout,
-    }
+    if len(finest) <= _LONGEST_CHAIN or below(2):
+        yield {
+            "sharding": cut_for(shapes.merged, finest),
+            "associativity": nested,
+            "order": _reversed,
+            **half_the_time(empty=with_an_empty),
+            "serialization": _shipped_throughout,
+        }
     in_turn = {
         "sharding": cut_for(shapes.in_turn, cut(_LONGEST_CHAIN)),
         **half_the_time(isolation=_read_in_between, serialization=_shipped_throughout),

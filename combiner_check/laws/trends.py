@@ -13,7 +13,7 @@ import numpy as np
 
 from combiner_check.adapters import wire
 from combiner_check.answers.difference import as_number
-from combiner_check.answers.floats import EXACT, TIME, finite_sizes, float_type, is_number
+from combiner_check.answers.floats import DOUBLE, EXACT, TIME, finite_sizes, float_type, is_number
 from combiner_check.errors import Unsupported
 from combiner_check.execute.interpreter import Raised, Run
 from combiner_check.judge.precision import sizes_in
@@ -133,6 +133,8 @@ class Series:
         """An answer that is no number, such as the winner of a vote, may rightly change as rows
         come in. But not just when a count in the accumulator turns negative or falls to zero."""
         gaps = self._case.judge.criteria.gaps
+        if len(set(map(len, self._states))) > 1:
+            return
         counts = list(map(_plain_numbers, self._states))
         for times in range(_TREND, len(counts)):
             if gaps(self.answers[times - 1], self.answers[0]) or len({*map(len, counts)}) > 1:
@@ -157,8 +159,10 @@ def _leaves_its_trend(series: list[Any], growth: int, on: float, off: float) -> 
 
 def _is_in_range(part: Any) -> bool:
     """Whether a number can be doubled or squared. There is no wider type to ask for."""
-    kind = float_type(part)
-    if kind is EXACT:
+    if type(part) is float:
+        limit = DOUBLE.extreme**2 / 4
+        return not part or not math.isfinite(part) or 1 / limit < abs(part) < limit
+    if (kind := float_type(part)) is EXACT:
         fixed_width = isinstance(part, np.ndarray | np.integer) and part.dtype.kind in "iu"
         return not fixed_width or bool((finite_sizes(part) < _INT64_ROOM).all())
     sizes, limit = finite_sizes(part), kind.extreme**2 / 4

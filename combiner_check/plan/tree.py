@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Generic, NamedTuple, NewType, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, NewType, TypeAlias, TypeVar
 
 from combiner_check.plan.steps import STEPS, Feature, Step
 from combiner_check.values.text import brief
@@ -128,9 +128,14 @@ def renumbered(plan: Schedule) -> Schedule:
     return plan.map_rows({old: new for new, old in enumerate(used_positions(plan))}.__getitem__)
 
 
+# A check builds thousands of these two steps, and this way takes a third of the time.
+_COMPUTE, _MERGE = Step.COMPUTE, Step.MERGE
+_new: Callable[..., Plan[Any]] = tuple.__new__
+
+
 def compute(rows: Sequence[Row], onto: Plan[Row] | None = None) -> Plan[Row]:
     """Compute a batch, onto an accumulator if one is given."""
-    return Plan(Step.COMPUTE, () if onto is None else (onto,), rows)
+    return _new(Plan, (_COMPUTE, () if onto is None else (onto,), rows, USUAL_ROUTE))
 
 
 def stream(rows: Sequence[Row], batch_size: int) -> Plan[Row]:
@@ -139,7 +144,7 @@ def stream(rows: Sequence[Row], batch_size: int) -> Plan[Row]:
 
 
 def merge(*inputs: Plan[Row]) -> Plan[Row]:
-    return Plan(Step.MERGE, inputs)
+    return _new(Plan, (_MERGE, inputs, (), USUAL_ROUTE))
 
 
 def ship(plan: Plan[Row]) -> Plan[Row]:

@@ -279,6 +279,8 @@ def lossless_array(rows: Sequence[Any]) -> Any:
     kinds = set(map(type, rows))
     if kinds <= {float} or kinds == {bool} or kinds == {complex}:
         return np.array(rows)
+    if kinds <= {str, bytes, type(None)}:
+        return _objects(rows)
     if kinds == {int}:
         return np.array(rows, np.int64 if min(rows) >= -(2**63) and max(rows) < 2**63 else object)
     if all(issubclass(kind, int | float | np.number) and kind is not bool for kind in kinds):

@@ -74,7 +74,7 @@ class Examiner:
                 routed = bench.subjects.main.routed(layered.plan, self._random)
                 layered = layered._replace(plan=routed)
             before_plan(layered)
-            if not bench.judge.finds_unsharded_answer(data, layered.plan):
+            if not bench.judge.finds_unsharded_answer(Trial(data, layered.plan, layered.relation)):
                 self._peel(job, layered)
             elif not job.at_scale:
                 for name in filter(self._ledger.open.__contains__, layered.laws):

@@ -20,7 +20,7 @@ from combiner_check.search.edits import Edit
 from combiner_check.search.pool import by_some_fields, flattened
 
 _SIZES = (2, 3, 4, 5, 6, 8, 12)
-_OPENING_PAIRS, _LAST_FEW = 4, 14
+_OPENING_PAIRS, _LAST_FEW = 4, 10
 _PLAIN_ROWS, _CLOSE_ROWS, _EQUAL_ROWS = 6, 16, 7
 # Close rows lie a few thousandths apart, from here up: as prices, positions and times really do.
 _LEAST_OFFSET, _MOST_OFFSET, _CLOSE = 1e5, 1e9, 1e-8
@@ -66,7 +66,7 @@ def typed(bench: Bench) -> Iterator[Job]:
 
 def pooled(bench: Bench, rows: Sequence[Any], count: int, random: Random) -> Iterator[Job]:
     """Some of these rows. Sorted, they give shards that are all negative, all NaN or one key."""
-    start = random.randrange(len(rows))
+    start = random.randrange(len(rows) or 1)
     for _ in range(count):
         size = random.choice(_SIZES) * bench.contract.min_batch
         chosen = [rows[(start + i) % len(rows)] for i in range(size)]

@@ -36,7 +36,6 @@ _LONG_STREAM = 40_000
 _SMALL_STATE, _ROWS_TO_TELL = 64, 160
 # All the accumulators of a merge are alive at once.
 _MOST_NUMBERS_AT_ONCE = 4_000_000
-_SIZE_LAWS = ("sharding", "serialization", "reference")
 
 
 class LargeCases:
@@ -79,11 +78,11 @@ class LargeCases:
         for count in _BYTE_LIMITS:
             rows = self._pool.repeated(self._spread(1), count)
             yield from self._job(rows, [count // 2])
-        if self._most >= cost.MOST_ROWS and not self._needs_distinct:
+        if self._bench.reach.vectorized and self._most > _HUGE_BATCH and not self._needs_distinct:
             # Vectorized code is cheap at any size, and may count a batch in a narrow type.
             parts = [_HUGE_BATCH // _WIDTHS[0]] * (_WIDTHS[0] - 1)
             yield from self._job(self._spread(_HUGE_BATCH), parts)
-        if self._bench.harness.reference:
+        if self._bench.options.has_oracle:
             yield from self._for_the_reference(rungs[-1:])
         yield from self._around_the_limits()
 
@@ -151,7 +150,10 @@ class LargeCases:
         rows = self._spread(count + 2 * few)
         # Sorted, the shards differ, so that a sketch cannot drop one and still be about right.
         ranked = self._sorted(rows)
-        yield from self._job(ranked, [2 * few, count], count <= _WIDTHS[-1])
+        # A screen turns the shards round, if it may.
+        both_ways = count <= _WIDTHS[-1] or self._bench.options.ordered
+        if both_ways:
+            yield from self._job(ranked, [2 * few, count], count <= _WIDTHS[-1])
         yield from self._job(ranked, [count, few, few], count <= _WIDTHS[-1])
         if count < LADDER[-1]:
             several = [count, *[count // 4 + 1] * 4]
@@ -162,11 +164,16 @@ class LargeCases:
         # The small shard repeats some rows of the large one, and has some of its own.
         echo = [*rows[: few // 2 + 1] * 2, *rows[-few:]]
         yield from self._job([*rows[:count], *echo], [count, len(echo)])
-        if self._bench.options.ordered:  # otherwise a screen turns the shards round
+        if both_ways:
             yield from self._job([*echo, *rows[:count]], [len(echo), count])
 
     def _for_the_reference(self, top: list[int]) -> Iterator[Job]:
         """What is wrong in the same way on every route shows only against `reference`."""
+        for count in top:
+            for job in self._job(self._spread(count), [count]):
+                yield job._replace(only=("reference",), screened=False, thorough=True)
+        if not self._bench.harness.reference:
+            return
         kinds = {tuple(map(type, contents(row))): row for row in self._pool.rows}
         for row in [self._pool.simplest[0], *kinds.values()][:4]:
             for count in top:
@@ -174,7 +181,8 @@ class LargeCases:
         count = min(self._bench.share(_LONG_STREAM), self._bench.contract.max_rows or _LONG_STREAM)
         if self._bench.reach.linear and self._most > LADDER[-1] and not self._needs_distinct:
             rows = self._pool.repeated(self._rows, min(count, _LONG_STREAM))
-            yield Job(self._bench.data(rows), only=("reference",), shards=[range(len(rows))])
+            data = self._bench.data(rows)
+            yield Job(data, only=("reference",), shards=[data.positions], thorough=True)
 
     def _job(
         self, rows: Sequence[Any], sizes: Sequence[int], every_law: bool = False
@@ -241,8 +249,8 @@ def all_of_data(bench: Bench) -> Iterator[Job]:
     cuts = sorted({0, len(rows) // 7, len(rows) // 2, len(rows)})
     data = bench.data(rows)
     shards: list[Sequence[int]] = [range(*run) for run in pairwise(cuts)]
-    yield Job(data, only=_SIZE_LAWS, shards=shards)
-    yield Job(data, only=("order",), shards=shards, thorough=True)
+    yield Job(data, only=("sharding", "serialization"), shards=shards)
+    yield Job(data, only=("order", "reference"), shards=shards, thorough=True)
     if isinstance(data.whole, Raised):
         bench.judge.notes.append(
             f"All of data in one batch was left out: it raises {data.whole!r}."

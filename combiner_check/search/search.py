@@ -39,13 +39,15 @@ from combiner_check.strategies import arrangements, cases
 from combiner_check.values.text import brief
 
 # At the usual `max_examples`: the cases that Hypothesis draws whole, and those from the pool.
-_DRAWN, _POOLED, _POOLED_REAL = 24, 16, 40
+_DRAWN, _POOLED, _POOLED_REAL = 20, 16, 40
 # And the cases of rows that lean to the edges of the strategy.
 _ODD_JOBS, _ODD_ROWS = 16, 96
+# Of both kinds, this share goes through every law. The rest are screened.
+_SHARE_IN_FULL = 0.35
 # About how many jobs a usual search has, for a progress bar.
-_USUAL_JOBS = 100
+_USUAL_JOBS = 70
 # After this many jobs, whatever the code does for the first time is rare.
-_COMMONPLACE = 24
+_COMMONPLACE = 20
 # The number of a comparison that is not in the code.
 _AGAINST_NO_ROWS = -1
 _MOST_ROWS_TO_LISTEN = 8
@@ -119,11 +121,13 @@ class Search:
     def _small_jobs(self, extra: int) -> Iterator[Job]:
         bench, pool = self._bench, self._bench.pool
         count = bench.share(_POOLED_REAL if pool.is_real else _POOLED) + extra
-        for job in jobs.pooled(bench, pool.as_drawn, count, self._random):
-            yield job._replace(typical=True)
-        if odd := pool.odd(bench.share(_ODD_ROWS)):
-            for job in jobs.pooled(bench, odd, bench.share(_ODD_JOBS), self._random):
-                yield job._replace(typical=True)
+        odd = pool.odd(bench.share(_ODD_ROWS))
+        for rows, wanted in ((pool.as_drawn, count), (odd, bench.share(_ODD_JOBS) * bool(odd))):
+            for turn, job in enumerate(jobs.pooled(bench, rows, wanted, self._random)):
+                if turn < _SHARE_IN_FULL * wanted:
+                    yield job._replace(typical=True)
+                else:
+                    self._screen(job._replace(typical=True), listens=False)
         self._require_answers()
         # One rare value may be all that the wire loses, so every row travels alone.
         rows = [*odd, *pool.rows[: bench.share(len(pool.rows))]]
@@ -282,9 +286,9 @@ class Search:
         if self._is_over():
             return
         self.watch.listen(listens)
-        self.sanity.saw(job.data, is_typical=False)
+        self.sanity.saw(job.data, job.typical)
         self.examiner.screen(job, lambda x: self.watch.listen(listens and "empty" not in x.laws))
-        in_turn = listens and not self._random.randrange(_ONE_IN_UNSCREENED)
+        in_turn = (listens or job.typical) and not self._random.randrange(_ONE_IN_UNSCREENED)
         wanted = ("reference", *_UNSCREENED) if in_turn else ("reference",)
         if laws := tuple(filter(self._ledger.open.__contains__, wanted)):
             self.watch.listen(listens and laws == ("reference",))

@@ -70,8 +70,8 @@ def unequal(actual: Any, expected: Any) -> Any:
 
 def as_number(value: Any) -> Any:
     """A number, time or array of them in double precision. Times are in seconds."""
-    if type(value) is float:
-        return value
+    if isinstance(value, float):
+        return float(value)
     if isinstance(value, np.ndarray):
         if value.dtype.kind == "M":
             value = np.subtract(value, np.datetime64(0, "s"))

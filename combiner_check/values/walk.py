@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, ItemsView, Iterator, KeysView, ValuesView
 from types import MappingProxyType
 from typing import Any
@@ -174,7 +175,7 @@ def snapshot(value: Any) -> Any:
 
 def _snapshot(value: Any) -> Any:
     kind = type(value)
-    if is_scalar(value):
+    if kind in ATOMS:
         return value
     if kind is dict:
         return {k: v if type(v) in ATOMS else _snapshot(v) for k, v in value.items()}
@@ -182,6 +183,12 @@ def _snapshot(value: Any) -> Any:
         return kind(value if ATOMS.issuperset(map(type, value)) else map(_snapshot, value))
     if kind is set or (kind is np.ndarray and not value.dtype.hasobject):
         return value.copy()
+    if is_scalar(value):
+        return value
+    if (kind is Counter or kind is defaultdict) and not getattr(value, "__dict__", None):
+        made = value.copy()
+        dict.update(made, _snapshot(dict(value)))
+        return made
     if is_a(value, "torch", "Tensor"):
         return value.detach().clone()
     if is_a(value, "tensorflow", "Tensor", "RaggedTensor", "SparseTensor"):
