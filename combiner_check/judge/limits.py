@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from random import Random
 from typing import Any
 
@@ -51,16 +52,18 @@ def is_overflow(dispute: Dispute) -> bool:
         return False
     raised, wild = _went_wild(dispute)
     if raised or wild.size:
-        if has_extreme_row(dispute) or (
-            _has_no_number_to_lose(dispute) and _has_infinite_row(dispute)
-        ):
+        nothing_lost = _has_no_number_to_lose(dispute)
+        if has_extreme_row(dispute) and (nothing_lost or _keeps_an_extreme_number(dispute)):
+            return True
+        if nothing_lost and _has_infinite_row(dispute):
             return True
         # One large number may be a default, such as the first minimum. Two are a climb.
         return len({x for job in _smaller_jobs(dispute) for x in _near_the_limit(dispute, job)}) > 1
     # Underflow leaves no mark, and here no rounding mode can show it.
     splits = dispute.answer_splits()
     blind = splits and not dispute.discrete and all(split.ignores_the_mode for split in splits)
-    return bool(blind) and not dispute.states_differ and has_extreme_row(dispute, True)
+    alike = dispute.states_match or not dispute.expected.state
+    return bool(blind) and alike and has_extreme_row(dispute, True)
 
 
 def is_int64_wraparound(dispute: Dispute) -> bool:
@@ -118,10 +121,31 @@ def has_extreme_row(dispute: Dispute, only_tiny: bool = False) -> bool:
     for path, found in fields.items():
         sizes, typical = sizes_in(found), usual.get(path, np.float64(1))
         ordinary = np.ravel((1 / extreme <= typical) & (typical <= extreme))
-        is_extreme = ((sizes > extreme) & (not only_tiny)) | ((sizes > 0) & (sizes < 1 / extreme))
+        is_extreme = _is_extreme(sizes, extreme) & ((sizes < 1) | (not only_tiny))
         if ordinary.all() and is_extreme.any():
             return True
     return False
+
+
+def _keeps_an_extreme_number(dispute: Dispute) -> bool:
+    """Whether an extreme row enters the arithmetic at all. One that only marks a missing value
+    leaves nothing of its size behind, so long as it is seen for what it is."""
+    if dispute.against_known or not dispute.shows_its_floats:
+        return True
+    extreme = _working_type(dispute).extreme
+    alone = (
+        Rerun(dispute.data.with_rows([row])).reading(compute([0]))
+        for row in dispute.distinct_rows
+        if _is_extreme(sizes_in(row), extreme).any()
+    )
+    return any(
+        not reading.state or _is_extreme(sizes_in(list(reading.state.values())), extreme**0.5).any()
+        for reading in chain([dispute.actual, dispute.expected], alone)
+    )
+
+
+def _is_extreme(sizes: Any, extreme: float) -> Any:
+    return (sizes > extreme) | ((sizes > 0) & (sizes < 1 / extreme))
 
 
 def _working_type(dispute: Dispute) -> FloatType:

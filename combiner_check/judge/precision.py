@@ -40,6 +40,9 @@ _FEWEST_SAMPLES = 4
 _ROUNDINGS_IN_A_WOBBLE = 64
 _COARSE_GRID = 64
 _MANY_ELEMENTS = 1000
+# By chance alone, the least of the numbers in an array is not this many times below the usual one;
+# nor, in an array of millions, this many.
+_ARRAY_SPAN, _HUGE_ARRAY_SPAN = 1e3, 1e7
 # With fewer digits than float32 has, a Decimal is being rounded on purpose.
 _FEWEST_DECIMAL_DIGITS = 8
 
@@ -101,7 +104,11 @@ class Profile:
     def usual_like(self, leaf: Any) -> Any:
         """Its usual size; element by element, if it is always an array of this leaf's shape."""
         by_element = self._usual_by_element
-        return by_element if np.shape(leaf) == np.shape(by_element) else self.usual
+        if np.shape(leaf) == np.shape(by_element):
+            return by_element
+        # In an array whose length varies, no element can be matched with its like.
+        sizes = self._sizes[self._sizes > 0]
+        return min(self.usual, _ARRAY_SPAN * sizes.min(initial=np.inf))
 
     @cached_property
     def _usual_by_element(self) -> Any:
@@ -116,6 +123,12 @@ class Profile:
     def is_whole(self) -> bool:
         """Whether it only ever held whole numbers, as a count does."""
         return bool((self._sizes % 1 == 0).all())
+
+    def is_exactly_whole(self, kind: FloatType, actual: Any, expected: Any) -> Any:
+        """Where it is whole here too, on both sides, and its type holds it with no rounding."""
+        a, b = np.abs(as_number(actual)), np.abs(as_number(expected))
+        fits = (a % 1 == 0) & (b % 1 == 0) & (np.maximum(a, b) * kind.eps < 1)
+        return fits & (self.is_whole and kind is not TIME)
 
     @cached_property
     def counts(self) -> Any:
@@ -260,13 +273,16 @@ class Precision:
         if EXACT in (own, float_type(gap.actual)) or self.profile(place).is_selected:
             return 0.0
         sides = gap.actual, gap.expected
+        profile = self.profile(place)
         # Looking for a hidden type costs reruns, which most differences are too small to need.
-        allowed = ulps(own, *sides, rows, regroups)
+        allowed = ulps(own, *sides, rows, regroups, profile.usual)
         fits = abs(offset(*sides)) <= allowed
         if not (fits is True or np.all(fits)):
             own = self.stored_type(place, gap.expected)
-            allowed = ulps(own, *sides, rows, regroups)
-        return 0.0 if own.is_coarse and not in_state else allowed
+            allowed = ulps(own, *sides, rows, regroups, profile.usual)
+        if own.is_coarse and not in_state:
+            return 0.0
+        return allowed * ~profile.is_exactly_whole(own, *sides) if profile.is_whole else allowed
 
     @cached_property
     def places(self) -> dict[Place, FloatType]:
@@ -288,17 +304,23 @@ class Precision:
         }
 
 
-def ulps(kind: FloatType, actual: Any, expected: Any, rows: int, regroups: bool) -> Any:
+def ulps(
+    kind: FloatType, actual: Any, expected: Any, rows: int, regroups: bool, usual: float = np.inf
+) -> Any:
     """Two roundings a row, up to the type's own limit. A time rounds only in new arithmetic."""
     roundings, size = 4 + 2 * rows, magnitude(actual, expected)
     if kind is DOUBLE and getattr(size, "size", 1) > _MANY_ELEMENTS:
         # Among so many, some are always near zero by chance, and to measure each would be slow.
         # The cap keeps this allowance under a half, as one of them may be a count.
         median = np.median(size.flat[:: size.size // _MANY_ELEMENTS])
-        size = np.maximum(size, min(median, 0.5 / kind.unmeasured))
+        size = np.maximum(
+            size, np.minimum(min(median, 0.5 / kind.unmeasured), _HUGE_ARRAY_SPAN * size)
+        )
     if kind is TIME:
         return roundings * (min(_tick(actual), _tick(expected)) + kind.eps * size) * regroups
-    return min(roundings * kind.eps, kind.unmeasured) * size + 4 * kind.floor
+    # A number that is always tiny is not lost to underflow, and has the digits that are left.
+    underflow = min(kind.floor, max(kind.floor * kind.eps, kind.unmeasured * usual))
+    return min(roundings * kind.eps, kind.unmeasured) * size + 4 * underflow
 
 
 def _groups(place: Place) -> list[Any]:

@@ -97,10 +97,13 @@ class Evidence:
         dispute, allowed = self._dispute, {}
         rows, regroups = dispute.row_count, dispute.trial.relation.regroups
         for place, split in dispute.splits.items():
-            limits = [ulps(split.kind, split.actual, split.expected, rows, regroups)]
+            # Outside the mode's reach, a framework may flush tiny numbers to zero.
+            usual = np.inf if split.ignores_the_mode else split.profile.usual
+            limits = [ulps(split.kind, split.actual, split.expected, rows, regroups, usual)]
             if split.kind is SINGLE and regroups:  # every row may round the same way
                 limits.append(min(rows * split.kind.eps / 2, _MOST_DRIFT) * split.size)
-            if (split.ignores_the_mode and regroups) or dispute.against_known:
+            is_narrower_than_known = dispute.against_known and split.kind is not DOUBLE
+            if (split.ignores_the_mode and regroups) or is_narrower_than_known:
                 # A number near zero may be what is left of numbers of the usual size.
                 limits.append(MULTIPLE * split.kind.eps / 2 * split.usual)
             if regroups and not dispute.shows_its_floats:
@@ -108,7 +111,8 @@ class Evidence:
                 rounding = MULTIPLE * split.kind.eps * np.max(dispute.row_sizes, initial=0)
                 limits.append(np.minimum(rounding**2, split.kind.unmeasured * split.usual))
             if dispute.can_be_excused(place):
-                allowed[place] = reduce(np.maximum, limits) / MULTIPLE
+                whole = split.profile.is_exactly_whole(split.kind, split.actual, split.expected)
+                allowed[place] = reduce(np.maximum, limits) * ~whole / MULTIPLE
         yield allowed
 
     def _modes(self) -> Iterator[Movement]:

@@ -29,6 +29,7 @@ RELATIONS = {
 # A chain is as deep as it is long, and Python limits the depth of calls.
 _LONGEST_CHAIN = 65
 _MOST_PASSING_STEPS = 24
+_MANY_ROWS = 2000
 
 Layer = Callable[[Schedule], Schedule]
 
@@ -113,7 +114,9 @@ def _layers(
         **({} if below(3) else {"serialization": ship}),
         "restore": last_restore,
     }
-    if len(finest) <= _LONGEST_CHAIN or below(2):
+    # On many shards or many rows each plan is dear, so one of the next two is left out.
+    is_dear = len(finest) > _LONGEST_CHAIN or units[-1][-1] > _MANY_ROWS
+    if not is_dear or below(3):
         yield {
             "sharding": cut_for(shapes.merged, finest),
             "associativity": nested,
@@ -121,6 +124,8 @@ def _layers(
             **half_the_time(empty=with_an_empty),
             "serialization": _shipped_throughout,
         }
+        if is_dear:
+            return
     in_turn = {
         "sharding": cut_for(shapes.in_turn, cut(_LONGEST_CHAIN)),
         **half_the_time(isolation=_read_in_between, serialization=_shipped_throughout),

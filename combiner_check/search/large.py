@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from random import Random
 from typing import Any
@@ -20,6 +20,8 @@ from combiner_check.values.walk import contents, size
 
 # Each rung is just past a power of two, and its halves are not.
 LADDER = tuple(2**power + 1 for power in range(4, 13))
+# Code that takes the same branches all the way up has its uneven shards tried only this large.
+_TOP_FOR_PLAIN_CODE = 1025
 _WIDTHS = (9, 17, 33, 65, 300)
 # A count that fills a byte is often an escape code on the wire, and one past it wraps.
 _BYTE_LIMITS = (127, 255, 300)
@@ -49,7 +51,8 @@ class LargeCases:
         self._some_rows = bench.ordinary[: min(_ROWS_TO_TELL, self._most)]
         self._needs_distinct = bool(options.valid or options.unique_by) or self._tells_rows_apart()
         # An accumulator that stays small has no large part for a merge to adopt.
-        self._can_share = self._state_size(self._some_rows) > _SMALL_STATE
+        held = self._state_size(self._some_rows)
+        self._can_share, self._is_opaque = held > _SMALL_STATE, held == math.inf
         self._rows, self._drawn = bench.ordinary, len(bench.pool.rows)
         self._largest = 0
         self._most_shards = max(_WIDTHS[0], int(_MOST_NUMBERS_AT_ONCE // (bench.state_size + 1)))
@@ -61,7 +64,8 @@ class LargeCases:
         stopped = f", as {why}" if why and self._largest < LADDER[-1] else ""
         return f"up to {self._largest:,} rows a shard{distinct}{stopped}"
 
-    def all(self) -> Iterator[Job]:
+    def all(self, may_hide_a_limit: Callable[[], bool]) -> Iterator[Job]:
+        """`may_hide_a_limit` says whether the code has given any sign of caring about size."""
         unit = self._bench.contract.min_batch
         for width in _WIDTHS:
             if width <= max(self._bench.share(_WIDTHS[-1]), _WIDTHS[1]):
@@ -70,10 +74,12 @@ class LargeCases:
         rungs = [rung for rung in LADDER if rung + self._few(rung) <= self._most]
         for rung in rungs:
             yield from self._job(self._spread(rung), [rung // 2, rung - rung // 2])
-        for rung in rungs[-2:-1]:
+        is_plain = not (may_hide_a_limit() or self._is_opaque or self._bench.options.valid)
+        shaped = [rung for rung in rungs if rung <= _TOP_FOR_PLAIN_CODE or not is_plain]
+        for rung in shaped[-2:-1]:
             yield from self._two_large(rung // 2)
         # What breaks past a threshold also breaks at the top. The laws that stop lower get a rung.
-        for rung in {*rungs[-1:], *rungs[3:4]}:
+        for rung in {*shaped[-1:], *shaped[3:4]}:
             yield from self._lopsided(rung)
         for count in _BYTE_LIMITS:
             rows = self._pool.repeated(self._spread(1), count)
@@ -121,8 +127,7 @@ class LargeCases:
             yield from self._job(both, [part, part])
             yield from self._job(rows[: limit + few], [limit, few], is_small)
             yield from self._job([*rows[:few], *self._pool.repeated(same, limit + 2 * few)], [few])
-            if limit > LADDER[-1] or is_small:
-                yield from self._lopsided(limit + few)
+            yield from self._lopsided(limit + few)
             if limit < LADDER[-1]:
                 yield from self._two_large(limit + few)
             if limit <= _WIDTHS[-2]:

@@ -156,7 +156,7 @@ class Search:
             constants = (value for value in self._code.constants if type(value) is int)
             limits = [*constants, *self._steering.limits_not_passed()]
             self._large = LargeCases(bench, chance, limits)
-            yield from self._large.all()
+            yield from self._large.all(self._may_hide_a_limit)
         if "scale" in self._ledger.open:
             yield from jobs.plain(bench)
         # Last, so that the other process has had the longest to start.
@@ -164,6 +164,9 @@ class Search:
         special = [rare[-MOST_UNITS:]] * bool(rare)
         special += [bench.ordinary[: bench.reach.rows // 2]] * ("scale" in self._ledger.open)
         yield from jobs.last_few(bench, special, chance)
+
+    def _may_hide_a_limit(self) -> bool:
+        return bool(self._times_taken or self.watch.unreached() or not self._code.functions)
 
     def _draw_cases(self, count: int) -> None:
         """Whole cases, from the backend in the user's settings."""
