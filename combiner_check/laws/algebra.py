@@ -14,8 +14,8 @@ from combiner_check.plan.steps import Feature, Step
 from combiner_check.plan.tree import EMPTY, Schedule, compute, features, merge, ship
 
 # A chain is as deep as it is long, and Python limits the depth of calls.
-_LONGEST_CHAIN = 65
-_RUNS_OF_EMPTIES = (1, 1, 2, 5)
+LONGEST_CHAIN = 65
+RUNS_OF_EMPTIES = (1, 1, 2, 5)
 
 
 @law(vouches_for=(Feature.MERGE, Feature.CHAIN), blocked_by=("uniqueness",), most_rows=ANY_SIZE)
@@ -26,7 +26,7 @@ def sharding(case: Case) -> Iterator[Trial]:
     yield from case.one_of(
         UNSHARDED,
         lambda: merged(case.finest()),
-        lambda: in_turn(case.finest() if len(case.shards) <= _LONGEST_CHAIN else [*first, last]),
+        lambda: in_turn(case.finest() if len(case.shards) <= LONGEST_CHAIN else [*first, last]),
         lambda: in_turn([*first, last]),
         lambda: compute(last, onto=merged(first) if first else None),
         lambda: merge(*([in_turn(first)] if first else []), compute(last)),
@@ -39,9 +39,7 @@ def associativity(case: Case) -> Iterator[Trial]:
     """Any tree of merges gives the answer of one flat merge."""
     if Feature.NEST in features(case.tree):
         yield from case.every(FLAT, case.tree)
-    leaves = list(
-        map(compute, case.cut(3, _LONGEST_CHAIN if len(case.shards) > 2 else MOST_SHARDS))
-    )
+    leaves = list(map(compute, case.cut(3, LONGEST_CHAIN if len(case.shards) > 2 else MOST_SHARDS)))
     if len(leaves) > 2:
         yield from case.one_of(
             FLAT,
@@ -73,7 +71,8 @@ def empty(case: Case) -> Iterator[Trial]:
         lambda: merge(whole, nothing),
         lambda: compute(case.rows, onto=nothing),
         lambda: compute((), onto=whole),
-        lambda: merge(*first, *[nothing] * case.choice(_RUNS_OF_EMPTIES), last),
+        lambda: merge(*first, *[nothing] * case.choice(RUNS_OF_EMPTIES), last),
+        lambda: merge(*first, *[nothing] * max(RUNS_OF_EMPTIES), last),
         lambda: merge(nothing, nothing, *first, last),
         lambda: case.mixed(shapes.with_empties(shards, 1 + case.below(3), case.below)),
     )

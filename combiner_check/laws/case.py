@@ -20,6 +20,8 @@ Shard = Sequence[int]
 
 # A fault that needs more rows or shards than this is one of scale.
 MOST_SMALL_SHARDS = 8
+# Hypothesis cuts a case of up to this many batches. A longer one is first cut into even pieces.
+MOST_UNITS = 16
 
 
 @dataclass(slots=True)
@@ -89,8 +91,7 @@ class Case:
         """The shards, if there are this many; or else the rows, cut anew."""
         if fewest <= len(self.shards) <= most:
             return self.shards
-        groups = shapes.sharding(self.units, self.below, fewest, most)
-        return [range(group[0][0], group[-1][-1] + 1) for group in groups]
+        return regrouped(self.units, self.below, fewest, most)
 
     def mixed(self, shards: Sequence[Shard], *passing: Step) -> Schedule:
         """Merge and chain the shards at random, with those `passing` steps that are allowed."""
@@ -106,6 +107,12 @@ class Case:
             return Plan(step, (rebuilt,)) if node is chosen else rebuilt
 
         return add(plan)
+
+
+def regrouped(units: Sequence[Shard], below: shapes.Below, fewest: int, most: int) -> list[Shard]:
+    """Runs of these units, each joined into one shard."""
+    groups = shapes.sharding(units, below, fewest, most)
+    return [range(group[0][0], group[-1][-1] + 1) for group in groups]
 
 
 def permits(plan: Schedule, allowed: frozenset[Feature], contract: Contract) -> bool:

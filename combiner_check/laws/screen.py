@@ -6,13 +6,17 @@ not, the layers come off one by one, and each is an ordinary trial of its own la
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
 from typing import NamedTuple
 
 from combiner_check.adapters.contract import Contract
-from combiner_check.laws.case import MOST_SMALL_SHARDS, Shard, permits
+from combiner_check.laws.algebra import LONGEST_CHAIN, RUNS_OF_EMPTIES
+from combiner_check.laws.case import MOST_SMALL_SHARDS, MOST_UNITS, Shard, permits, regrouped
 from combiner_check.plan import relations, shapes
 from combiner_check.plan.relations import Relation
+from combiner_check.plan.shapes import MOST_SHARDS, Below, in_turn, merged
 from combiner_check.plan.steps import Feature, Step
 from combiner_check.plan.tree import EMPTY, Plan, Schedule, compute, last_restore, merge, ship
 
@@ -26,12 +30,14 @@ RELATIONS = {
     "serialization": relations.WITHOUT_SHIPS,
     "restore": relations.WITHOUT_RESTORES,
 }
-# A chain is as deep as it is long, and Python limits the depth of calls.
-_LONGEST_CHAIN = 65
 _MOST_PASSING_STEPS = 24
+# Past this many rows each plan is dear, so a screen has one fewer.
 _MANY_ROWS = 2000
+_SCREENS_KEPT = 2048
 
-Layer = Callable[[Schedule], Schedule]
+Layers = dict[str, Callable[[Schedule], Schedule]]
+OpenLaws = frozenset[tuple[str, frozenset[Feature]]]
+"""Each law that is still being searched, with the features that it may use."""
 
 
 class Layered(NamedTuple):
@@ -53,92 +59,117 @@ class Layered(NamedTuple):
         return trials[::-1]
 
 
-def screen(
-    units: Sequence[Shard],
-    below: shapes.Below,
-    open_laws: Mapping[str, frozenset[Feature]],
-    contract: Contract,
-    is_cut: bool,
+@functools.lru_cache(_SCREENS_KEPT)
+def of_rows(count: int, tape: int, laws: OpenLaws, contract: Contract) -> list[Layered]:
+    """Plans for a few rows, each cut in its own way. They cost more to build than to run."""
+    units = shapes.pieces(range(count), min(count // contract.min_batch, MOST_UNITS))
+    below = shapes.below_from(Random(tape))
+    return _built(_layers_for_rows(units, below), range(count), laws, contract)
+
+
+def of_shards(
+    shards: Sequence[Shard], below: Below, laws: OpenLaws, contract: Contract
 ) -> list[Layered]:
-    """A few plans that take in every open law. If the rows are not cut yet, each cuts its own."""
-    rows = range(units[0][0], units[-1][-1] + 1)
-    # The other laws work on shards too, even when `sharding` is not among those that run.
-    allowed = {"sharding": frozenset(Feature).intersection(*open_laws.values()), **open_laws}
-    found = []
-    for layers in _layers(units, below, is_cut):
-        plan, laws = compute(rows), []
-        for law in RELATIONS:
-            if law in layers and law in allowed:
-                new = layers[law](plan)
-                if new != plan and permits(new, allowed[law], contract):
-                    plan = new
-                    laws.append(law)
-        if not open_laws.keys().isdisjoint(laws):
-            found.append(Layered(plan, tuple(laws)))
-    return found
+    """Plans for a large case, whose shards are the point of it."""
+    return _built(_layers_for_shards(shards, below), range(shards[-1][-1] + 1), laws, contract)
 
 
-def _layers(
-    units: Sequence[Shard], below: shapes.Below, is_cut: bool
-) -> Iterator[dict[str, Layer]]:
-    def cut(most: int) -> Sequence[Shard]:
-        if is_cut and len(units) <= most:
-            return units
-        groups = shapes.sharding(units, below, 2, min(most, shapes.MOST_SHARDS))
-        return [range(group[0][0], group[-1][-1] + 1) for group in groups]
+def _layers_for_rows(units: Sequence[Shard], below: Below) -> Iterator[Layers]:
+    def cut(most: int = MOST_SHARDS) -> Sequence[Shard]:
+        return regrouped(units, below, 2, most)
 
-    def half_the_time(**layers: Layer) -> dict[str, Layer]:
-        return {law: layer for law, layer in layers.items() if below(2)}
-
-    def nested(plan: Schedule) -> Schedule:
-        if plan.step is not Step.MERGE or len(plan.inputs) > _LONGEST_CHAIN:
-            return shapes.balanced(plan.inputs) if plan.inputs else plan
-        leaning = (shapes.leaning_left, shapes.leaning_right)
-        way = below(3)
-        return leaning[way](plan.inputs) if way < 2 else shapes.merge_tree(plan.inputs, below)
-
-    def with_an_empty(plan: Schedule) -> Schedule:
-        parts = list(plan.inputs) if plan.step is Step.MERGE else [plan]
-        parts.insert(below(len(parts) + 1), EMPTY)
-        return merge(*parts)
-
-    def cut_for(shape: Callable[[Sequence[Shard]], Schedule], shards: Sequence[Shard]) -> Layer:
-        return lambda whole: shape(shards)
-
-    finest = units if is_cut or len(units) <= MOST_SMALL_SHARDS else cut(MOST_SMALL_SHARDS)
     if len(units) == 1:
         yield {"serialization": ship, "restore": last_restore}
         return
-    yield {
-        "sharding": cut_for(shapes.merged, cut(len(units))),
-        **({} if below(3) else {"serialization": ship}),
+    finest = regrouped(units, below, MOST_SMALL_SHARDS, MOST_SMALL_SHARDS)
+    in_one_batch: Layers = {"order": _reversed, "serialization": ship}
+    yield from (_plain_merge(cut(), below), _turned_merge(finest, below))
+    if len(units) == 2:
+        yield _chain(units, below) if below(3) else in_one_batch
+    else:
+        yield from (_chain(cut(), below), in_one_batch)
+        yield {
+            "sharding": lambda whole: merged(finest if below(2) else cut()),
+            "associativity": lambda plan: _nested(plan, below),
+            **_now_and_then(below, isolation=_read_in_between, serialization=_shipped_throughout),
+        }
+
+
+def _layers_for_shards(shards: Sequence[Shard], below: Below) -> Iterator[Layers]:
+    if len(shards) == 1:
+        yield from _layers_for_rows(shards, below)
+        return
+    *first, last = shards if len(shards) <= LONGEST_CHAIN else regrouped(shards, below, 3, 3)
+    # With only two shards, nothing would be computed onto a merge.
+    parts = [*first, *shapes.pieces(last, 1 + (len(shards) == 2 and below(2)))]
+    others = [_turned_merge(shards, below), _chain(parts, below)]
+    is_dear = len(shards) > LONGEST_CHAIN or last[-1] > _MANY_ROWS
+    yield from (_plain_merge(shards, below), *([others[not below(3)]] if is_dear else others))
+
+
+def _plain_merge(shards: Sequence[Shard], below: Below) -> Layers:
+    return {
+        "sharding": lambda whole: merged(shards),
+        **_now_and_then(below, isolation=_read_in_between, serialization=ship),
         "restore": last_restore,
     }
-    # On many shards or many rows each plan is dear, so one of the next two is left out.
-    is_dear = len(finest) > _LONGEST_CHAIN or units[-1][-1] > _MANY_ROWS
-    if not is_dear or below(3):
-        yield {
-            "sharding": cut_for(shapes.merged, finest),
-            "associativity": nested,
-            "order": _reversed,
-            **half_the_time(empty=with_an_empty),
-            "serialization": _shipped_throughout,
-        }
-        if is_dear:
-            return
-    in_turn = {
-        "sharding": cut_for(shapes.in_turn, cut(_LONGEST_CHAIN)),
-        **half_the_time(isolation=_read_in_between, serialization=_shipped_throughout),
+
+
+def _turned_merge(shards: Sequence[Shard], below: Below) -> Layers:
+    def with_empties(plan: Schedule) -> Schedule:
+        parts = list(plan.inputs) if plan.step is Step.MERGE else [plan]
+        place = below(len(parts) + 1)
+        run = [EMPTY] * RUNS_OF_EMPTIES[below(len(RUNS_OF_EMPTIES))]
+        return merge(*parts[:place], *run, *parts[place:])
+
+    return {
+        "sharding": lambda whole: merged(shards),
+        "associativity": lambda plan: _nested(plan, below),
+        "order": _reversed,
+        **_now_and_then(below, empty=with_empties),
+        "serialization": _shipped_throughout,
     }
-    in_one_batch: dict[str, Layer] = {"order": _reversed, "serialization": ship}
-    if is_cut or len(units) == 2:
-        yield in_turn if is_cut or below(3) else in_one_batch
-        return
-    yield from (in_turn, in_one_batch)
-    yield {
-        "sharding": cut_for(shapes.merged, finest if below(2) else cut(len(units))),
-        **half_the_time(associativity=nested, isolation=_read_in_between),
+
+
+def _chain(shards: Sequence[Shard], below: Below) -> Layers:
+    onto_a_merge = len(shards) > 2 and below(2)
+    plan = compute(shards[-1], onto=merged(shards[:-1])) if onto_a_merge else in_turn(shards)
+    return {
+        "sharding": lambda whole: plan,
+        **_now_and_then(below, isolation=_read_in_between, serialization=_shipped_throughout),
     }
+
+
+def _now_and_then(below: Below, **layers: Callable[[Schedule], Schedule]) -> Layers:
+    """A read or a round trip may also mend a state, so some plans must go without."""
+    return {law: layer for law, layer in layers.items() if not below(3)}
+
+
+def _built(
+    sets: Iterator[Layers], rows: Shard, open_laws: OpenLaws, contract: Contract
+) -> list[Layered]:
+    laws = dict(open_laws)
+    # The other laws work on shards too, even when `sharding` is not among those that run.
+    allowed = {"sharding": frozenset(Feature).intersection(*laws.values()), **laws}
+    found = []
+    for layers in sets:
+        plan, used = compute(rows), []
+        for law in filter(allowed.__contains__, filter(layers.__contains__, RELATIONS)):
+            new = layers[law](plan)
+            if new != plan and permits(new, allowed[law], contract):
+                plan = new
+                used.append(law)
+        if not laws.keys().isdisjoint(used):
+            found.append(Layered(plan, tuple(used)))
+    return found
+
+
+def _nested(plan: Schedule, below: Below) -> Schedule:
+    parts = plan.inputs
+    if not 2 < len(parts) <= LONGEST_CHAIN:
+        return shapes.balanced(parts) if len(parts) > 2 else plan
+    leaning = (shapes.leaning_left, shapes.leaning_right)
+    return leaning[below(2)](parts) if below(2) else shapes.merge_tree(parts, below)
 
 
 def _reversed(plan: Schedule) -> Schedule:

@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from combiner_check.judge.trial import Trial
 from combiner_check.laws.aliasing import twin_trials
 from combiner_check.laws.case import Case, Shard
 from combiner_check.laws.law import ANY_SIZE, BASICS, Takes, law
 from combiner_check.plan.relations import AT_HOME, SAME_AFTER_SHIP, WITHOUT_RESTORES, WITHOUT_SHIPS
+from combiner_check.plan.shapes import in_turn, pieces
 from combiner_check.plan.steps import Feature, Step
-from combiner_check.plan.tree import away, compute, hold, last_restore, merge, read, ship
+from combiner_check.plan.tree import (
+    Plan,
+    Schedule,
+    away,
+    compute,
+    hold,
+    last_restore,
+    merge,
+    read,
+    ship,
+)
 
 
 @law(
@@ -66,7 +77,13 @@ def resume(case: Case) -> Iterator[Trial]:
         yield from case.one_of(
             WITHOUT_RESTORES,
             *[lambda: case.somewhere(Step.RESTORE, case.mixed(shards, Step.RESTORE))] * 2,
+            lambda: merge(*(_resumed(half) for half in pieces(case.cut(4, 4), 2))),
         )
+
+
+def _resumed(shards: Sequence[Shard]) -> Schedule:
+    """A worker that comes back from a checkpoint, and goes on."""
+    return in_turn(shards[1:], onto=Plan(Step.RESTORE, (compute(shards[0]),)))
 
 
 @law(needs=Feature.AWAY, blocked_by=(*BASICS, "serialization"), takes=Takes.A_FEW)

@@ -11,10 +11,10 @@ from combiner_check.errors import LeftOut, Unsupported
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.randomness import refuse_random
 from combiner_check.judge.trial import Breach, Outcome, Trial
-from combiner_check.laws import LAWS, Law
-from combiner_check.laws.case import Case, permits
+from combiner_check.laws import LAWS, Law, screen
+from combiner_check.laws.case import MOST_UNITS, Case, permits
 from combiner_check.laws.law import NotApplicable
-from combiner_check.laws.screen import Layered, screen
+from combiner_check.laws.screen import Layered
 from combiner_check.plan import shapes
 from combiner_check.plan.shapes import Arrangement, merged
 from combiner_check.plan.steps import Feature, Step
@@ -23,16 +23,13 @@ from combiner_check.search.bench import Bench
 from combiner_check.search.jobs import Job
 from combiner_check.search.ledger import Ledger
 
-# Hypothesis cuts a case of up to this many batches. A longer one is first cut into even pieces.
-MOST_UNITS = 16
-_SCREENS_A_SIZE = 6
+# Enough for variety, and few enough that later checks find most of them built.
+_SCREENS_A_SIZE = 40
 
 
 class Examiner:
     def __init__(self, bench: Bench, ledger: Ledger) -> None:
         self._bench, self._ledger, self._random = bench, ledger, Random(bench.seed)
-        self._screens: dict[tuple[int, int], list[Layered]] = {}
-        self._screened_laws = ledger.open
         if "reference" in ledger.tallies and not bench.options.has_oracle:
             ledger.tallies["reference"].unable = NotApplicable(
                 "no reference, examples or valid given"
@@ -86,17 +83,13 @@ class Examiner:
         laws, contract = self._ledger.open, self._bench.contract
         if job.at_scale:
             laws = {name: laws[name] & laws["scale"] for name in laws} if "scale" in laws else {}
+        open_laws = frozenset(laws.items())
         if job.shards:
-            return screen(job.shards, shapes.below_from(self._random), laws, contract, is_cut=True)
-        if laws is not self._screened_laws:
-            self._screened_laws, self._screens = laws, {}
-        # Building a small plan costs more than running it, so each is used many times.
-        count = len(job.data.rows)
-        key = count, self._random.randrange(_SCREENS_A_SIZE)
-        if key not in self._screens:
-            below = shapes.below_from(self._random)
-            self._screens[key] = screen(self.units(job), below, laws, contract, is_cut=False)
-        return self._screens[key]
+            return screen.of_shards(
+                job.shards, shapes.below_from(self._random), open_laws, contract
+            )
+        tape = self._random.randrange(_SCREENS_A_SIZE)
+        return screen.of_rows(len(job.data.rows), tape, open_laws, contract)
 
     def _peel(self, job: Job, layered: Layered) -> None:
         for name, plan, relation in layered.peeled():

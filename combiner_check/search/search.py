@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.execute.isolation import seed_globals
 from combiner_check.laws import LAWS
+from combiner_check.laws.case import MOST_UNITS
 from combiner_check.laws.law import Takes
 from combiner_check.plan import shapes
 from combiner_check.plan.shapes import Arrangement
@@ -27,7 +28,7 @@ from combiner_check.search import backend, bare, drawing, jobs
 from combiner_check.search.backend import Script
 from combiner_check.search.bench import Bench
 from combiner_check.search.code import OwnCode
-from combiner_check.search.examiner import MOST_UNITS, Examiner
+from combiner_check.search.examiner import Examiner
 from combiner_check.search.jobs import Job
 from combiner_check.search.large import LargeCases, all_of_data
 from combiner_check.search.ledger import Ledger
@@ -42,8 +43,9 @@ from combiner_check.values.text import brief
 _DRAWN, _POOLED, _POOLED_REAL = 20, 16, 40
 # And the cases of rows that lean to the edges of the strategy.
 _ODD_JOBS, _ODD_ROWS = 16, 96
+_THOROUGH_SIZES = (6, 4, 7)
 # Of both kinds, this share goes through every law. The rest are screened.
-_SHARE_IN_FULL = 0.35
+_SHARE_IN_FULL = 0.25
 # About how many jobs a usual search has, for a progress bar.
 _USUAL_JOBS = 70
 # After this many jobs, whatever the code does for the first time is rare.
@@ -121,6 +123,10 @@ class Search:
     def _small_jobs(self, extra: int) -> Iterator[Job]:
         bench, pool = self._bench, self._bench.pool
         count = bench.share(_POOLED_REAL if pool.is_real else _POOLED) + extra
+        # Every kind of plan that a law names runs at least here.
+        for size in _THOROUGH_SIZES[: bench.share(len(_THOROUGH_SIZES))]:
+            rows = self._random.choices(bench.ordinary, k=size * bench.contract.min_batch)
+            yield Job(bench.data(rows), thorough=True)
         odd = pool.odd(bench.share(_ODD_ROWS))
         for rows, wanted in ((pool.as_drawn, count), (odd, bench.share(_ODD_JOBS) * bool(odd))):
             for turn, job in enumerate(jobs.pooled(bench, rows, wanted, self._random)):
