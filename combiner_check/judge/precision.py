@@ -122,7 +122,8 @@ class Profile:
     @cached_property
     def is_whole(self) -> bool:
         """Whether it only ever held whole numbers, as a count does."""
-        return bool((self._sizes % 1 == 0).all())
+        is_whole = bool((self._sizes % 1 == 0).all())
+        return is_whole and (self.declared is EXACT or not self.narrow_type)
 
     def is_exactly_whole(self, kind: FloatType, actual: Any, expected: Any) -> Any:
         """Where it is whole here too, on both sides, and its type holds it with no rounding."""
@@ -199,12 +200,12 @@ class Profile:
         # Sums of halves and quarters fit a narrow type too, without having been rounded to it.
         if (rows % 1).any() and not (rows * _COARSE_GRID % 1).any():
             return None
-        # A large result of fractions is whole only because its type has run out of digits.
-        is_large = (self._sizes * SINGLE.eps >= 1) & (rows % 1).any()
-        fractions = np.unique(self._sizes[(self._sizes % 1 != 0) | is_large])
+        has_fractions, wobbles = (rows % 1).any(), any(self._moves(lambda probe: probe.reordered))
         # So do eighths of whole rows, which have few enough digits to pass for half precision.
-        may_be_half = (rows % 1).any() or any(self._moves(lambda probe: probe.reordered))
-        for kind in (BFLOAT, HALF, SINGLE) if may_be_half else (SINGLE,):
+        for kind in (BFLOAT, HALF, SINGLE) if has_fractions or wobbles else (SINGLE,):
+            # A large result is whole only because its type has run out of digits.
+            is_large = (self._sizes * kind.eps >= 1) & (wobbles if kind.is_half else has_fractions)
+            fractions = np.unique(self._sizes[(self._sizes % 1 != 0) | is_large])
             digits = np.frexp(fractions)[0] * 2 / kind.eps
             # All of them fit the type, and most need one of its last three bits.
             if digits.size > 2 and not (digits % 1).any() and np.mean(digits % 8 != 0) > 0.5:
@@ -319,7 +320,8 @@ def ulps(
     if kind is TIME:
         return roundings * (min(_tick(actual), _tick(expected)) + kind.eps * size) * regroups
     # A number that is always tiny is not lost to underflow, and has the digits that are left.
-    underflow = min(kind.floor, max(kind.floor * kind.eps, kind.unmeasured * usual))
+    least = kind.floor if kind is HALF else kind.floor * kind.eps
+    underflow = min(kind.floor, max(least, kind.unmeasured * usual))
     return min(roundings * kind.eps, kind.unmeasured) * size + 4 * underflow
 
 

@@ -100,10 +100,13 @@ class Evidence:
             # Outside the mode's reach, a framework may flush tiny numbers to zero.
             usual = np.inf if split.ignores_the_mode else split.profile.usual
             limits = [ulps(split.kind, split.actual, split.expected, rows, regroups, usual)]
+            if regroups and np.ndim(split.size):
+                # A decomposition is accurate only against the largest number in its array.
+                largest = MULTIPLE**2 * split.kind.eps * np.max(split.size, initial=0)
+                limits.append(np.minimum(largest, split.kind.unmeasured * split.size))
             if split.kind is SINGLE and regroups:  # every row may round the same way
                 limits.append(min(rows * split.kind.eps / 2, _MOST_DRIFT) * split.size)
-            is_narrower_than_known = dispute.against_known and split.kind is not DOUBLE
-            if (split.ignores_the_mode and regroups) or is_narrower_than_known:
+            if (split.ignores_the_mode and regroups) or dispute.against_known:
                 # A number near zero may be what is left of numbers of the usual size.
                 limits.append(MULTIPLE * split.kind.eps / 2 * split.usual)
             if regroups and not dispute.shows_its_floats:
