@@ -115,6 +115,12 @@ class Dispute:
         return sizes_in(self.distinct_rows)
 
     @cached_property
+    def share_of_usual_rows(self) -> float:
+        """How large these rows are beside the usual ones, up to 1."""
+        usual = self.precision.largest_usual_row
+        return min(1.0, float(np.max(self.row_sizes, initial=0) / usual)) if usual else 1.0
+
+    @cached_property
     def distinct_rows(self) -> list[Any]:
         rows = [self.data.rows[i] for i in used_positions(self.trial.plan)]
         return list(dict(zip(map(id, rows), rows, strict=True)).values())

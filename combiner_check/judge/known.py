@@ -27,7 +27,7 @@ _NUDGE_ULPS = 16
 
 def is_large(split: Split, scale: Any) -> bool:
     share = max(_LARGE, _LARGE_IN_ROUNDINGS * split.kind.eps)
-    return bool(np.any(abs(split.offset) > share * scale))
+    return bool(np.any(abs(split.offset) > share * scale + split.kind.floor / 4))
 
 
 def overrules_rounding(dispute: Dispute) -> bool:

@@ -240,6 +240,12 @@ class Precision:
         return [probe.data.whole for probe in self._probes]
 
     @cached_property
+    def largest_usual_row(self) -> float:
+        """The size of the largest number in a usual data set."""
+        sizes = [np.max(probe.row_sizes, initial=0) for probe in self._probes]
+        return float(np.median(sizes)) if sizes else 0.0
+
+    @cached_property
     def _samples(self) -> dict[Any, list[tuple[_Probe, Place]]]:
         found = defaultdict(list)
         for probe in self._probes:

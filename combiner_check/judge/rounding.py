@@ -108,7 +108,9 @@ class Evidence:
                 limits.append(min(rows * split.kind.eps / 2, _MOST_DRIFT) * split.size)
             if (split.ignores_the_mode and regroups) or dispute.against_known:
                 # A number near zero may be what is left of numbers of the usual size.
-                limits.append(MULTIPLE * split.kind.eps / 2 * split.usual)
+                # Two routes take each row through the same formula, so small rows leave less.
+                share = 1.0 if dispute.against_known else dispute.share_of_usual_rows
+                limits.append(MULTIPLE * split.kind.eps / 2 * split.usual * share)
             if regroups and not dispute.shows_its_floats:
                 # A variance of equal rows is the square of one rounding, whichever way that goes.
                 rounding = MULTIPLE * split.kind.eps * np.max(dispute.row_sizes, initial=0)
