@@ -1,16 +1,19 @@
-"""CPU time and peak memory on wide rows, tables and large combiners, each in a new interpreter.
+"""CPU time and peak memory on wide rows, tables and large combiners, each in a new interpreter."""
 
-python benchmarks/wide.py [CASE ...]
-"""
-
+import argparse
+import contextlib
+import io
 import resource
 import subprocess
 import sys
 import time
+import unittest
+from functools import partial
 
 import numpy as np
 
-from combiner_check import audit
+from combiner_check import CombinerTestCase, audit, from_keras_layer, from_sql
+from combiner_check.frontends import cli
 
 
 class Covariance:
@@ -53,8 +56,8 @@ class ColumnSums:
 
 
 class Lookup(ColumnSums):
-    def __init__(self):
-        self.table = np.arange(12_500_000.0)  # 100 MB
+    def __init__(self, size):
+        self.table = np.arange(float(size))
 
     def compute(self, batch, accumulator=None):
         return super().compute(self.table[batch], accumulator)
@@ -74,39 +77,94 @@ class GroupBy:
         return accumulator
 
 
-def sales(random):
+def sales(random, count):
     import pandas as pd
 
-    amounts = {name: random.lognormal(size=2000) for name in ("price", "tax", "weight")}
-    shops = random.choice(list("abcdefgh"), 2000)
-    return pd.DataFrame({"shop": shops, "units": random.integers(1, 9, 2000), **amounts})
+    amounts = {name: random.lognormal(size=count) for name in ("price", "tax", "weight")}
+    shops = random.choice(list("abcdefgh"), count)
+    return pd.DataFrame({"shop": shops, "units": random.integers(1, 9, count), **amounts})
 
 
-def lookup(random):
-    resource.setrlimit(resource.RLIMIT_AS, (4 * 2**30, 4 * 2**30))
-    return Lookup(), random.integers(0, 12_500_000, 1000)
+def lookup(random, times):
+    resource.setrlimit(resource.RLIMIT_AS, (times * 4 * 2**30,) * 2)
+    return Lookup(times * 12_500_000), random.integers(0, 12_500_000, 1000)
+
+
+def rollup(random, times):
+    combiner = from_sql(
+        partial="SELECT shop, count(*) AS n, sum(price) AS total FROM shard GROUP BY shop",
+        merge="SELECT shop, sum(n) AS n, sum(total) AS total FROM partials GROUP BY shop",
+        final="SELECT shop, total / n AS mean FROM partials",
+    )
+    return combiner, sales(random, times * 2000)
+
+
+def auc(random, times):
+    import tf_keras
+
+    scores = random.random(times * 2000, np.float32)
+    return tf_keras.metrics.AUC, (random.binomial(1, scores), scores)
+
+
+def discretization(random, times):
+    import keras
+
+    # Past 1 / epsilon rows its quantiles are approximate, so this one is found to differ.
+    layer = from_keras_layer(partial(keras.layers.Discretization, num_bins=4))
+    return layer, random.normal(size=(times * 2000, 1)).astype(np.float32)
 
 
 CASES = {
-    "covariance": lambda random: (Covariance(), random.normal(size=(1000, 768))),
-    "faulty-covariance": lambda random: (NoCrossTerm(), random.normal(size=(1000, 768))),
-    "column-sums": lambda random: (ColumnSums(), random.normal(size=(20, 100_000))),
-    "group-by": lambda random: (GroupBy(), sales(random)),
+    "covariance": lambda random, times: (Covariance(), random.normal(size=(times * 1000, 768))),
+    "faulty-covariance": lambda random, times: (
+        NoCrossTerm(),
+        random.normal(size=(times * 1000, 768)),
+    ),
+    "column-sums": lambda random, times: (ColumnSums(), random.normal(size=(20, times * 100_000))),
+    "group-by": lambda random, times: (GroupBy(), sales(random, times * 2000)),
+    "rollup": rollup,
+    "auc": auc,
+    "discretization": discretization,
     "lookup": lookup,
 }
 
 
-def measure(name):
-    combiner, data = CASES[name](np.random.default_rng(0))
+def by_check(case):
+    return audit(case.combiner, data=case.data, seed=case.seed).tally()
+
+
+def by_test_base(case):
+    result = unittest.defaultTestLoader.loadTestsFromTestCase(case).run(unittest.TestResult())
+    return f"{len(result.failures + result.errors)} of {result.testsRun} tests failed"
+
+
+def by_command(case):
+    globals()["Case"] = case
+    with contextlib.redirect_stdout(io.StringIO()):
+        return f"exit status {cli.main([f'{__name__}:Case'])}"
+
+
+WAYS = {"check": by_check, "test-base": by_test_base, "command": by_command}
+
+
+def measure(name, times=1, way="check"):
+    combiner, data = CASES[name](np.random.default_rng(0), times)
+    case = type("Case", (CombinerTestCase,), {"combiner": combiner, "data": data, "seed": 0})
     start = time.process_time()
-    report = audit(combiner, data=data, seed=0)
+    outcome = WAYS[way](case)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"| {name} | {time.process_time() - start:.1f} s | {peak:.0f} MB | {report.tally()} |")
+    print(f"| {name} | {time.process_time() - start:.1f} s | {peak:.0f} MB | {outcome} |")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 2:
-        measure(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--times", type=int, default=1, help="make each job this many times larger")
+    parser.add_argument("--way", choices=WAYS, default="check")
+    given = parser.parse_args()
+    if len(given.cases) == 1:
+        measure(*given.cases, given.times, given.way)
     else:
-        for case in sys.argv[1:] or CASES:
-            subprocess.run([sys.executable, __file__, case], check=True)
+        for name in given.cases or CASES:
+            flags = [f"--times={given.times}", f"--way={given.way}"]
+            subprocess.run([sys.executable, __file__, name, *flags], check=True)

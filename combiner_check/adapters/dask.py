@@ -69,8 +69,6 @@ class Partitions(Builder):
 
 
 class DaskAggregation(Subject):
-    # Each step is a pandas groupby, which takes up to a millisecond.
-    effort = 0.5
     # Each result has one reader.
     contract = Contract(merge_consumes="all", extract_consumes=True)
     capabilities = MERGING.without(

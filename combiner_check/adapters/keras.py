@@ -74,7 +74,6 @@ def _arguments(batch: Any) -> Any:
 
 
 class _AnyKeras(Metric):
-    effort = 0.3
     counts_in_float32 = True
     update, result, clear = "update_state", "result", "reset_state"
 

@@ -61,7 +61,6 @@ def learned(layer: Any) -> Any:
 class _Layer(Subject):
     """The accumulator is the list of batches so far, and all the work happens in `extract`."""
 
-    effort = 0.12
     counts_in_float32 = True
     helpers = (adapted, learned)
     capabilities = BATCHING.without(

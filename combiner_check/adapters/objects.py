@@ -200,8 +200,6 @@ class _ByBatch(_Object):
     takes_arrays = True
     # No loop makes a batch of no rows, and scikit-learn refuses one.
     skips_empty = True
-    # These are mostly framework objects, whose update takes up to a millisecond.
-    effort = 0.5
     # Whether a tuple or a dict is passed as several arguments. The first batch settles it.
     spreads: bool | None = None
 

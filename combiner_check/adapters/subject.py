@@ -28,8 +28,8 @@ class Subject:
     capabilities = MERGING
     # The names of the engine's routes, for each step that it can take in several ways.
     ways: dict[Step, Sequence[str]] = {}
-    # The share of the usual number of data sets to run, for engines that take milliseconds a call.
-    effort = 1.0
+    # What a step costs inside compiled code, where it cannot be counted, in lines of Python.
+    compiled_lines = 0
     # Whether an empty shard is an accumulator that was never updated, rather than an empty batch.
     skips_empty = False
     # For an engine that has both kinds of empty shard: the first route of `add` passes over a

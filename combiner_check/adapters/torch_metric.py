@@ -19,7 +19,6 @@ MERGE_ROUTES = ("merge_state", "distributed sync")
 class TorchMetric(Metric):
     """Torch metrics travel by pickle, and into checkpoints by `state_dict`."""
 
-    effort = 0.6
     counts_in_float32 = True
     ways: dict[Step, Sequence[str]] = {Step.SHIP: ("pickle", "state_dict")}
 

@@ -9,12 +9,16 @@ import tracemalloc
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from combiner_check.errors import UsageError
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.plan.tree import Schedule
+from combiner_check.values.walk import size
 
 MOST_ROWS = 2**15
 MOST_LINES = 600_000
 MOST_BYTES = 16 * 2**20
+# In one row, or in one answer.
+MOST_NUMBERS = 2**23
 # Any combiner can take this many rows. Cost is measured on these, and on a half and a quarter.
 FEW_ROWS = 64
 # Differences under these are noise, and say nothing about growth.
@@ -77,6 +81,14 @@ def effort(data: DataSet, plan: Schedule, numbers: float) -> float:
     return float(2.0 ** -min(halvings, _MOST_HALVINGS))
 
 
+def refuse_huge(what: str, value: Any) -> None:
+    if (count := size(value, opaque=1)) > MOST_NUMBERS:
+        raise UsageError(
+            f"{what} holds {count:,.0f} numbers, and the limit is {MOST_NUMBERS:,}: a check keeps "
+            "about a hundred copies. Check the same combiner on narrower rows."
+        )
+
+
 def _cost(data: DataSet, plan: Schedule) -> tuple[int, int]:
     data.batch(data.positions)  # binding the rows is our work, not the combiner's
     lines = 0
@@ -98,4 +110,5 @@ def _cost(data: DataSet, plan: Schedule) -> tuple[int, int]:
         peak = tracemalloc.get_traced_memory()[1]
         if not was_tracing:
             tracemalloc.stop()
-    return lines, peak - before
+    steps = sum(1 for _ in plan.nodes())
+    return lines + steps * data.harness.subject.compiled_lines, peak - before

@@ -39,7 +39,7 @@ _FEWEST_SAMPLES = 4
 # Reordering the rows moves a number by up to about this many roundings of the type that made it.
 _ROUNDINGS_IN_A_WOBBLE = 64
 _COARSE_GRID = 64
-_MANY_ELEMENTS = 1000
+_MANY_ELEMENTS, _MOST_ELEMENTS_KEPT = 1000, 16_384
 # By chance alone, the least of the numbers in an array is not this many times below the usual one;
 # nor, in an array of millions, this many.
 _ARRAY_SPAN, _HUGE_ARRAY_SPAN = 1e3, 1e7
@@ -59,32 +59,32 @@ class _Probe:
 
     def __init__(self, data: DataSet, min_batch: int) -> None:
         self.data, self.min_batch = data, min_batch
-        self.plain = places_of(Rerun(data).reading(compute(data.positions)))
+        self.plain = _sampled(Rerun(data).reading(compute(data.positions)))
 
     @cached_property
     def reordered(self) -> dict[Place, Any]:
         rows = self.data.positions
-        return places_of(Rerun(self.data).reading(compute([*rows[1::2], *rows[::2][::-1]])))
+        return _sampled(Rerun(self.data).reading(compute([*rows[1::2], *rows[::2][::-1]])))
 
     @cached_property
     def rounded(self) -> dict[Place, Any]:
         run = Rounded(self.data, lambda node: Mode.UP, Mode.UP)
-        return places_of(run.reading(compute(self.data.positions)))
+        return _sampled(run.reading(compute(self.data.positions)))
 
     @cached_property
     def alone(self) -> list[dict[Place, Any]]:
         """Each row by itself, if need be repeated to fill a batch."""
         plans = (compute([position] * self.min_batch) for position in self.data.positions)
-        return [places_of(Rerun(self.data).reading(plan)) for plan in plans]
+        return [_sampled(Rerun(self.data).reading(plan)) for plan in plans]
 
     @cached_property
     def twice(self) -> dict[Place, Any]:
         """The first row by itself, but twice as often."""
-        return places_of(Rerun(self.data).reading(compute([0] * 2 * self.min_batch)))
+        return _sampled(Rerun(self.data).reading(compute([0] * 2 * self.min_batch)))
 
     @cached_property
     def row_sizes(self) -> Any:
-        return sizes_in(self.data.rows)
+        return _thinned(sizes_in(self.data.rows))
 
 
 class Profile:
@@ -342,6 +342,16 @@ def places_of(reading: Reading) -> dict[Place, Any]:
     answer = () if isinstance(reading.answer, Raised) else leaves(reading.answer)
     parts = (False, answer), (True, reading.state.items())
     return {Place(part, path): x for part, found in parts for path, x in found if is_number(x)}
+
+
+def _sampled(reading: Reading) -> dict[Place, Any]:
+    return {place: _thinned(leaf) for place, leaf in places_of(reading).items()}
+
+
+def _thinned(leaf: Any) -> Any:
+    """Probes are kept for the whole check, so a huge array is kept only as a sample."""
+    is_huge = isinstance(leaf, np.ndarray) and leaf.size > _MOST_ELEMENTS_KEPT
+    return leaf.flat[:: leaf.size // _MOST_ELEMENTS_KEPT | 1] if is_huge else leaf
 
 
 def sizes_in(value: Any) -> Any:

@@ -19,8 +19,8 @@ from combiner_check.values.walk import size
 
 # Small plans run this often, and the few answers of a random one are then sure to show.
 _RERUNS = 40
-# A plan with more rows than this has many possible answers, so a few runs will do.
-_FEW_ROWS, _RERUNS_OF_MANY_ROWS = 20, 4
+# With more rows or a larger answer than this there are many possible ones, so a few runs will do.
+_FEW_ROWS, _FEW_NUMBERS, _RERUNS_OF_MANY_ROWS = 20, 10_000, 4
 
 
 def is_random(criteria: Criteria, data: DataSet, plan: Schedule) -> bool:
@@ -46,6 +46,7 @@ def refuse_random(judge: Judge, breach: Breach) -> None:
 
 def _answers(data: DataSet, plan: Schedule) -> list[Any]:
     count = _RERUNS if len(plan.all_rows()) < _FEW_ROWS else _RERUNS_OF_MANY_ROWS
+    count = count if size(data.whole, opaque=1) < _FEW_NUMBERS else _RERUNS_OF_MANY_ROWS
     outcomes = (data.outcome(plan) for _ in range(count))
     return [outcome for outcome in outcomes if not isinstance(outcome, Raised)]
 

@@ -97,16 +97,16 @@ class Bench:
 
     @cached_property
     def effort(self) -> float:
-        """Measured on one small plan. An adapter adds what it knows of its engine's time in C."""
+        """The share of the usual number of plans to run, measured on one small plan."""
         data = self._probes()[0]
         shards = pieces(data.positions, len(data.rows) // self.contract.min_batch // 2)
         may_merge = Feature.MERGE in self.capabilities and "sharding" not in self.options.skip
         plan = merged(shards) if may_merge else compute(data.positions)
         numbers = len(shards) * self.state_size + size(list(data.rows), opaque=1)
         try:
-            return min(self.subjects.main.effort, cost.effort(data, plan, numbers))
+            return cost.effort(data, plan, numbers)
         except LeftOut:
-            return self.subjects.main.effort
+            return 1.0
 
     @cached_property
     def state_size(self) -> float:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from combiner_check.answers.difference import sort_key
 from combiner_check.errors import UsageError, summary
+from combiner_check.execute.cost import refuse_huge
 from combiner_check.execute.isolation import seed_globals
 from combiner_check.search import bare
 from combiner_check.search.backend import Blank, Choice, Script
@@ -46,6 +47,8 @@ class Pool:
         self._swapped: dict[int, int] = {}
         self._used_up = False
         seed_globals(seed)
+        if self.is_real:
+            refuse_huge("A row", real[0])
         sample = self._draw(_SAMPLE) or self._draw(_FIRST_DRAWN * _SAMPLE)
         if not sample:
             raise UsageError(

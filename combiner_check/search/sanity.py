@@ -6,6 +6,7 @@ from collections import Counter
 from typing import Any
 
 from combiner_check.errors import UsageError, summary
+from combiner_check.execute.cost import refuse_huge
 from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.plan.relations import REFERENCE, SECOND_COMBINER
 from combiner_check.plan.tree import compute
@@ -27,6 +28,8 @@ class Sanity:
     def saw(self, data: DataSet, is_typical: bool) -> None:
         """Only typical data sets, not derived ones, say how much of the domain has an answer."""
         answer = data.whole
+        if not self._count:
+            refuse_huge("An answer", answer)
         if is_typical:
             (self._refused if isinstance(answer, Raised) else self._answered).append(data)
         if not (self._varies or isinstance(answer, Raised)):
