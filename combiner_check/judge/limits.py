@@ -62,7 +62,7 @@ def is_overflow(dispute: Dispute) -> bool:
     # Underflow leaves no mark, and here no rounding mode can show it.
     splits = dispute.answer_splits()
     blind = splits and not dispute.discrete and all(split.ignores_the_mode for split in splits)
-    alike = dispute.states_match or not dispute.expected.state
+    alike = not dispute.states_differ and (dispute.states_match or not dispute.expected.state)
     return bool(blind) and alike and has_extreme_row(dispute, True)
 
 

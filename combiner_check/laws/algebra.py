@@ -70,7 +70,7 @@ def empty(case: Case) -> Iterator[Trial]:
         lambda: merge(nothing, whole),
         lambda: merge(whole, nothing),
         lambda: compute(case.rows, onto=nothing),
-        lambda: compute((), onto=whole),
+        lambda: in_turn([()] * case.choice(RUNS_OF_EMPTIES), onto=whole),
         lambda: merge(*first, *[nothing] * case.choice(RUNS_OF_EMPTIES), last),
         lambda: merge(*first, *[nothing] * max(RUNS_OF_EMPTIES), last),
         lambda: merge(nothing, nothing, *first, last),

@@ -120,6 +120,8 @@ def _turned_merge(shards: Sequence[Shard], below: Below) -> Layers:
         parts = list(plan.inputs) if plan.step is Step.MERGE else [plan]
         place = below(len(parts) + 1)
         run = [EMPTY] * RUNS_OF_EMPTIES[below(len(RUNS_OF_EMPTIES))]
+        if len(parts) <= MOST_SMALL_SHARDS:  # a wider merge would be a matter of scale
+            run = run[: MOST_SMALL_SHARDS - len(parts)]
         return merge(*parts[:place], *run, *parts[place:])
 
     return {

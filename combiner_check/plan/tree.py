@@ -24,6 +24,7 @@ USUAL_ROUTE = Route(0)
 
 # A wider merge is drawn as its first few inputs and its last.
 _MOST_BRANCHES = 6
+_MOST_LEVELS = 12
 _FORGETFUL = frozenset({Step.RESET, Step.BACK, Step.RETRACT})
 
 
@@ -84,10 +85,12 @@ class Plan(NamedTuple, Generic[Row]):
     def is_empty_shard(self) -> bool:
         return self.step is Step.COMPUTE and not self.rows
 
-    def drawn(self, routes: Mapping[Step, Sequence[str]]) -> list[str]:
+    def drawn(self, routes: Mapping[Step, Sequence[str]], depth: int = 0) -> list[str]:
         """The lines of a drawing. `routes` names the ways that the engine has for a step."""
         lines = [self._label(routes)]
-        branches = [child.drawn(routes) for child in self.inputs]
+        if depth >= _MOST_LEVELS and self.inputs:
+            return [f"... {len(list(self.nodes()))} more steps, on {self.row_count()} rows"]
+        branches = [child.drawn(routes, depth + 1) for child in self.inputs]
         if len(branches) > _MOST_BRANCHES:
             branches = [*branches[:3], [f"... {len(branches)} inputs in all"], branches[-1]]
         for branch in branches:

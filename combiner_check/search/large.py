@@ -72,9 +72,12 @@ class LargeCases:
                 yield from self._wide(width, unit)
         yield from self.patchworks()
         rungs = [rung for rung in LADDER if rung + self._few(rung) <= self._most]
-        for rung in rungs:
-            yield from self._job(self._spread(rung), [rung // 2, rung - rung // 2])
+        for rung in rungs[:-1]:
+            yield from self._job(self._spread(rung), [rung // 2])
         is_plain = not (may_hide_a_limit() or self._is_opaque or self._bench.options.valid)
+        for rung in rungs[-1:]:
+            cut = rung if is_plain else rung // 2
+            yield from self._job(self._spread(rung + self._few(rung) * is_plain), [cut])
         shaped = [rung for rung in rungs if rung <= _TOP_FOR_PLAIN_CODE or not is_plain]
         for rung in shaped[-2:-1]:
             yield from self._two_large(rung // 2)

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 # Of a wide merge, this many inputs are tried in its place; and this many runs are cut from a list.
 _MOST_INPUTS, _MOST_RUNS = 8, 12
-# Larger shards are first made smaller, and only then fused into one batch.
+# A few larger shards are first made smaller, and only then fused into one batch.
 _MOST_ROWS_TO_FUSE = 64
 
 
@@ -86,7 +86,8 @@ def _fewer_nodes(node: Schedule) -> Iterator[Schedule]:
     if node.step is Step.STREAM or (node.step is Step.COMPUTE and node.inputs):
         yield compute(node.rows)
     fusible = node.step in (Step.COMPUTE, Step.MERGE) and not node.has(Step.HOLD, Step.DOUBLE)
-    if fusible and node.inputs and all(len(x.rows) <= _MOST_ROWS_TO_FUSE for x in node.nodes()):
+    sizes = [len(each.rows) for each in node.nodes()]
+    if fusible and node.inputs and (max(sizes) <= _MOST_ROWS_TO_FUSE or len(sizes) > _MOST_RUNS):
         yield compute(tuple(node.all_rows()))
 
 

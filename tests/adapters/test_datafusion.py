@@ -227,7 +227,7 @@ def test_plans_make_the_calls_that_queries_make():
     whole_window = "select f(x) over () from t"
     queries = (GLOBAL, BY_KEY, FILTERED, ONE_PARTITION_EMPTY, RUNNING, whole_window)
     theirs = recorded(CALLS, lambda: [query(Spy, sql) for sql in queries])
-    ours = recorded(CALLS, lambda: assert_passes(Spy, examples=150))
+    ours = recorded(CALLS, lambda: assert_passes(Spy, examples=300))
     assert {("merge one", "merge one"), ("evaluate", "update"), ("new", "state")} <= theirs <= ours
     for before, after in ours:
         assert before != "state", "state() ends a partial accumulator"
