@@ -25,7 +25,7 @@ DIGITS_KEPT = 2 / 3
 # Rounding inside a batch shows when the batch is cut into this many pieces.
 PIECES = 16
 # A gap of more than this share of its number always gets experiments of its own.
-_SLIGHT = 1e-4
+SLIGHT = 1e-4
 _FEW_PIECES = 4
 
 
@@ -48,7 +48,7 @@ class Noise:
             if final or gap.kind != "float" or set(map(float_type, sides)) != {DOUBLE}:
                 return False
             apart = abs(offset(*sides))
-            if np.any(where & (apart > _SLIGHT * magnitude(*sides))):
+            if np.any(where & (apart > SLIGHT * magnitude(*sides))):
                 return False
             moved = self._measured(trial.data).get(Place(False, gap.keys), 0.0)
             if np.shape(moved) != np.shape(apart) or np.any(where & (apart > MULTIPLE * moved)):

@@ -103,7 +103,7 @@ class Evidence:
             if regroups and np.ndim(split.size):
                 # A decomposition is accurate only against the largest number in its array.
                 largest = MULTIPLE**2 * split.kind.eps * np.max(split.size, initial=0)
-                limits.append(np.minimum(largest, split.kind.unmeasured * split.size))
+                limits.append(np.minimum(largest, noise.SLIGHT * split.size))
             if split.kind is SINGLE and regroups:  # every row may round the same way
                 limits.append(min(rows * split.kind.eps / 2, _MOST_DRIFT) * split.size)
             if (split.ignores_the_mode and regroups) or dispute.against_known:

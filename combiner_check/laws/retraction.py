@@ -92,8 +92,8 @@ def _in_any_order(case: Case, rows: list[int]) -> list[int]:
 
 
 def _duplicates(case: Case) -> list[int]:
-    """One, two or all of the rows that are the commonest, if any row occurs twice."""
+    """One, two, all but one or all of the rows that are the commonest, if any row occurs twice."""
     keys = list(map(identity, case.data.rows))
     ((commonest, count),) = Counter(keys).most_common(1)
     alike = [i for i in case.rows if keys[i] == commonest]
-    return alike[: case.choice((1, 2, count))] if count > 1 else []
+    return alike[: case.choice((1, 2, count - 1, count - 1, count))] if count > 1 else []

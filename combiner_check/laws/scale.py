@@ -20,10 +20,11 @@ from combiner_check.laws.trends import Series
 from combiner_check.plan.relations import (
     DOUBLED_LAST,
     MERGED_FROM_RIGHT,
+    WITHOUT_SHIPS,
     Relation,
 )
 from combiner_check.plan.steps import Feature
-from combiner_check.plan.tree import compute, double, merge, stream
+from combiner_check.plan.tree import compute, double, merge, ship, stream
 
 # Routes are compared just short of where 8, 16 and 32 bits, and float32's 24, run out.
 _DOUBLINGS_TO_COMPARE = (8, 16, 23, 24, 30)
@@ -73,6 +74,8 @@ def _huge_counts(case: Case) -> Iterator[Trial]:
     for times in sorted({min(times, most - 1) for times in _DOUBLINGS_TO_COMPARE} - {-1, 0}):
         # At 2**24 rows, float32 can add two more at once but not one at a time.
         yield from case.every(MERGED_FROM_RIGHT, merge(merge(double(pair, times), c), d))
+        # A wire that keeps only the first digits loses a row that is added to so many.
+        yield from case.every(WITHOUT_SHIPS, ship(merge(double(pair, times), c)))
         if case.allows(Feature.SHUFFLE):
             yield from case.every(DOUBLED_LAST, merge(double(a, times), double(b, times)))
     if most > _FLOAT32_BITS:

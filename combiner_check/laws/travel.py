@@ -23,6 +23,8 @@ from combiner_check.plan.tree import (
     ship,
 )
 
+_MORE_COUNTS, _MOST_ROWS_TO_COUNT = 10, 120
+
 
 @law(
     needs=Feature.SHIP,
@@ -63,6 +65,10 @@ def restore(case: Case) -> Iterator[Trial]:
     yield from case.every(WITHOUT_RESTORES, last_restore(plan))
     if case.sometimes(2):
         yield from case.every(WITHOUT_RESTORES, last_restore(compute(case.choice(case.shards))))
+    # A count that is worked back from a ratio comes out short only for a few counts.
+    for _ in range(_MORE_COUNTS * case.is_large):
+        rows = case.rows[: case.contract.min_batch + case.below(_MOST_ROWS_TO_COUNT)]
+        yield from case.every(WITHOUT_RESTORES, last_restore(compute(rows)))
 
 
 @law(
@@ -86,7 +92,12 @@ def _resumed(shards: Sequence[Shard]) -> Schedule:
     return in_turn(shards[1:], onto=Plan(Step.RESTORE, (compute(shards[0]),)))
 
 
-@law(needs=Feature.AWAY, blocked_by=(*BASICS, "serialization"), takes=Takes.A_FEW)
+@law(
+    needs=Feature.AWAY,
+    blocked_by=(*BASICS, "serialization"),
+    takes=Takes.A_FEW,
+    most_rows=ANY_SIZE,
+)
 def process(case: Case) -> Iterator[Trial]:
     """Any step may be taken in another interpreter."""
     *first, last = map(compute, case.cut(2, 2))

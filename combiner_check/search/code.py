@@ -6,7 +6,7 @@ import contextlib
 import functools
 import sys
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
 from types import CodeType, FunctionType, MethodType, ModuleType
@@ -23,7 +23,7 @@ _LIBRARIES = frozenset(sys.stdlib_module_names) | {
     *("tensorflow", "keras", "tf_keras", "torch", "jax", "flax", "clu", "ignite"),
     *("apache_beam", "torchmetrics", "torcheval", "datafusion", "duckdb", "dask"),
 }
-_CONSTANT_TYPES = (int, float, str, bytes, Decimal, timedelta)
+_CONSTANT_TYPES = (int, float, str, bytes, Decimal, timedelta, date, datetime)
 _COLLECTIONS = (tuple, list, set, frozenset, dict, np.ndarray)
 # Anything longer is a table or a message, and no key, limit or pattern.
 _MOST_ITEMS, _LONGEST_TEXT = 32, 24

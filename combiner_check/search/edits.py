@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from itertools import combinations
 from random import Random
@@ -109,6 +109,27 @@ def all_alike(choices: Sequence[Choice], random: Random) -> Script:
     return Script([value if choice.permits(value) else choice.value for choice in choices])
 
 
+def all_constants(choices: Sequence[Choice], constants: Sequence[Any], random: Random) -> Script:
+    """Each choice that can be a constant of the code is one, as in a record of all defaults."""
+    fitting = ([x for x in constants if choice.permits(x)] or [Blank.FRESH] for choice in choices)
+    return Script(list(map(random.choice, fitting)))
+
+
+def on_the_day(choices: Sequence[Choice], day: date) -> Iterator[Script]:
+    """Hypothesis draws a date as its year, month and day."""
+    parts = day.year, day.month, day.day
+    for start in range(len(choices) - 2):
+        if all(map(Choice.permits, choices[start : start + 3], parts)):
+            yield edited(choices, *(Edit(start + n, part) for n, part in enumerate(parts)))
+
+
+def in_proportion(choices: Sequence[Choice], factor: int) -> Script:
+    """Every wide number scaled alike, so that their ratios stay."""
+    return Script(
+        [x.value * factor if is_numeric(x) and not x.is_narrow else x.value for x in choices]
+    )
+
+
 def mirrors(choices: Sequence[Choice]) -> Iterator[Script]:
     """Two choices swapped, as in a move and its reverse."""
     for (i, a), (j, b) in combinations(enumerate(choices), 2):
@@ -151,6 +172,8 @@ def operand_edits(place: int, choice: Choice, left: Any, right: Any) -> Iterator
 def _as_numbers(constant: Any) -> list[float]:
     if isinstance(constant, timedelta):
         return [constant.total_seconds() / unit for unit in (*_SECONDS_IN, 1e-6)]
+    if isinstance(constant, date):
+        return []
     if isinstance(constant, Decimal):
         return (
             [float(constant * scale) for scale in _DECIMAL_SCALES] if constant.is_finite() else []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, pairwise
 from random import Random
 from typing import Any
@@ -12,10 +13,12 @@ from typing import Any
 from combiner_check.execute import cost
 from combiner_check.execute.interpreter import Raised, Run
 from combiner_check.plan.tree import compute
-from combiner_check.search import patchwork
+from combiner_check.search import edits, patchwork
+from combiner_check.search.backend import Blank
 from combiner_check.search.bench import Bench
+from combiner_check.search.edits import Edit
 from combiner_check.search.jobs import Job
-from combiner_check.search.pool import by_some_fields
+from combiner_check.search.pool import by_some_fields, flattened
 from combiner_check.values.walk import contents, size
 
 # Each rung is just past a power of two, and its halves are not.
@@ -31,6 +34,7 @@ _PATCHWORKS, _PATCHWORKS_A_LIMIT, _PATCHWORKS_OF_A_SKETCH = 8, 4, 110
 _PATCHWORKS_IN_FULL = 2
 # The limits in the combiner's code are tried from the smallest, on this many rows in all.
 _SMALLEST_LIMIT, _ROWS_FOR_LIMITS = 8, 32_000
+_MOST_KINDS = 3
 _HUGE_BATCH = 2**14 + 1
 # A training loop: 5,000 batches of 8.
 _LONG_STREAM = 40_000
@@ -54,7 +58,7 @@ class LargeCases:
         held = self._state_size(self._some_rows)
         self._can_share, self._is_opaque = held > _SMALL_STATE, held == math.inf
         self._rows, self._drawn = bench.ordinary, len(bench.pool.rows)
-        self._largest = 0
+        self._largest, self._is_plain = 0, False
         self._most_shards = max(_WIDTHS[0], int(_MOST_NUMBERS_AT_ONCE // (bench.state_size + 1)))
 
     @property
@@ -74,7 +78,9 @@ class LargeCases:
         rungs = [rung for rung in LADDER if rung + self._few(rung) <= self._most]
         for rung in rungs[:-1]:
             yield from self._job(self._spread(rung), [rung // 2])
-        is_plain = not (may_hide_a_limit() or self._is_opaque or self._bench.options.valid)
+        is_plain = self._is_plain = not (
+            may_hide_a_limit() or self._is_opaque or self._bench.options.valid
+        )
         for rung in rungs[-1:]:
             cut = rung if is_plain else rung // 2
             yield from self._job(self._spread(rung + self._few(rung) * is_plain), [cut])
@@ -84,6 +90,8 @@ class LargeCases:
         # What breaks past a threshold also breaks at the top. The laws that stop lower get a rung.
         for rung in {*shaped[-1:], *shaped[3:4]}:
             yield from self._lopsided(rung)
+        for rung in () if is_plain else rungs[-1:]:  # a wide merge of shards that are not small
+            yield from self._job(self._spread(rung), [rung // _WIDTHS[2]] * _WIDTHS[2])
         for count in _BYTE_LIMITS:
             rows = self._pool.repeated(self._spread(1), count)
             yield from self._job(rows, [count // 2])
@@ -105,6 +113,11 @@ class LargeCases:
             source = self._spread if random.random() < 0.85 else self._as_they_come
             rows, sizes = patchwork.drawn(source, limits, random)
             yield from self._job(rows, sizes, turn < _PATCHWORKS_IN_FULL)
+
+    def past_the_limits(self) -> list[Any]:
+        """Enough rows to pass each limit of the code that a usual rung would."""
+        limit = max((limit for limit in self._limits if limit < LADDER[-1]), default=0)
+        return self._spread(min(max(limit + limit // 4, _ROWS_TO_TELL), self._most // 2))
 
     def _as_they_come(self, count: int) -> list[Any]:
         return self._random.choices(self._pool.as_drawn, k=count)
@@ -129,7 +142,15 @@ class LargeCases:
             both = [*rows[:part], *rows[limit - 1 - part : limit - 1]]
             yield from self._job(both, [part, part])
             yield from self._job(rows[: limit + few], [limit, few], is_small)
-            yield from self._job([*rows[:few], *self._pool.repeated(same, limit + 2 * few)], [few])
+            repeats = self._pool.repeated(same, limit + 2 * few)
+            yield from self._job([*rows[:few], *repeats], [few], is_small)
+            for row in self._one_of_each_kind[1:]:  # such as a row whose value is missing
+                yield from self._job(self._pool.repeated([row], limit + few), [limit])
+            if is_small:
+                yield from self._job(self._in_ties(2 * limit), [limit])
+                for step in (1, -1):  # a fast path for sorted rows may look at only so many
+                    ranked = self._sorted(rows[: limit + 2])[::step]
+                    yield from self._job([*ranked[1:], ranked[0]], [limit])
             yield from self._lopsided(limit + few)
             if limit < LADDER[-1]:
                 yield from self._two_large(limit + few)
@@ -159,7 +180,7 @@ class LargeCases:
         # Sorted, the shards differ, so that a sketch cannot drop one and still be about right.
         ranked = self._sorted(rows)
         # A screen turns the shards round, if it may.
-        both_ways = count <= _WIDTHS[-1] or self._bench.options.ordered
+        both_ways = count <= _WIDTHS[-1] or self._bench.options.ordered or not self._is_plain
         if both_ways:
             yield from self._job(ranked, [2 * few, count], count <= _WIDTHS[-1])
         yield from self._job(ranked, [count, few, few], count <= _WIDTHS[-1])
@@ -182,8 +203,7 @@ class LargeCases:
                 yield job._replace(only=("reference",), screened=False, thorough=True)
         if not self._bench.harness.reference:
             return
-        kinds = {tuple(map(type, contents(row))): row for row in self._pool.rows}
-        for row in [self._pool.simplest[0], *kinds.values()][:4]:
+        for row in [self._pool.simplest[0], *self._one_of_each_kind]:
             for count in top:
                 yield from self._job(self._pool.repeated([row], count), [count])
         count = min(self._bench.share(_LONG_STREAM), self._bench.contract.max_rows or _LONG_STREAM)
@@ -216,6 +236,23 @@ class LargeCases:
             self._rows = list(self._pool.unique([*self._rows, *self._bench.like_ordinary(more)]))
         sample = self._random.sample(self._rows, min(len(self._rows), count))
         return self._pool.repeated(sample, count)
+
+    @cached_property
+    def _one_of_each_kind(self) -> list[Any]:
+        """Rows that differ in the types of their fields, from the commonest kind to the rarest."""
+        rows = self._pool.as_drawn[:_ROWS_TO_TELL]
+        kinds = [tuple(map(type, contents(row))) for row in rows]
+        return [rows[kinds.index(kind)] for kind, _ in Counter(kinds).most_common(_MOST_KINDS)]
+
+    def _in_ties(self, count: int) -> list[Any]:
+        """Rows in small groups that share all but their last field, so that a cut splits a tie."""
+        scripts = [
+            edits.edited(choices, Edit(len(choices) - 1, Blank.FRESH))
+            for choices in filter(None, map(self._pool.choices_of, self._spread(count // 3)))
+            for _ in range(self._random.randint(2, 5))
+        ]
+        rows = flattened(self._pool.play(scripts)) or self._spread(count)
+        return self._random.sample(rows, len(rows))
 
     def _sorted(self, rows: list[Any]) -> list[Any]:
         key = by_some_fields(self._random)

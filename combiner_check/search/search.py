@@ -52,7 +52,7 @@ _USUAL_JOBS = 70
 _COMMONPLACE = 20
 # The number of a comparison that is not in the code.
 _AGAINST_NO_ROWS = -1
-_MOST_ROWS_TO_LISTEN = 8
+_MOST_ROWS_TO_LISTEN, _ROWS_WITH_COUNTS = 8, 16
 # None of these gives the code an empty shard, whose zeros would make every comparison with a
 # default look as if it had been met.
 _LISTENED_TO = ("sharding", "associativity", "order", "serialization", "restore", "reference")
@@ -168,7 +168,11 @@ class Search:
         # Last, so that the other process has had the longest to start.
         rare = [row for rows in self._steering.rare_cases for row in rows]
         special = [rare[-MOST_UNITS:]] * bool(rare)
-        special += [bench.ordinary[: bench.reach.rows // 2]] * ("scale" in self._ledger.open)
+        # Each row has its own count, or else counts that change places would go unseen.
+        distinct = bench.pool.rows[:_ROWS_WITH_COUNTS]
+        special.append([row for n, row in enumerate(distinct) for _ in range(1 + n % 7)])
+        if self._large and "scale" in self._ledger.open:
+            special.append(self._large.past_the_limits())
         yield from jobs.last_few(bench, special, chance)
 
     def _may_hide_a_limit(self) -> bool:

@@ -4,6 +4,7 @@ combiner gets them too."""
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 from itertools import permutations
 from random import Random
 from typing import Any, NamedTuple
@@ -19,6 +20,9 @@ Rows = Sequence[Any]
 
 # How many cases of each kind, at the usual `max_examples`.
 _PLAIN, _CONSTANTS, _FAMILIES, _RUNS, _CORNERS, _NEIGHBOURS = 64, 90, 24, 12, 40, 8
+_ALL_CONSTANTS, _NEAR_TIES, _STREAKS = 12, 6, 4
+# As a share of a float. `math.isclose` is often given a little more than this.
+_HAIR = 0.7e-6
 # Real rows have no siblings but their neighbours, and only ordered rows form sequences.
 _MORE_WHERE_IT_MATTERS = 5
 # Of a row's choices, no more than this many are edited.
@@ -52,6 +56,9 @@ class Siblings:
         yield from self._families(share(_FAMILIES) * (more if self._bench.options.ordered else 1))
         yield from self._corners(bases[0], share(_CORNERS))
         yield from self._mirrors(bases)
+        yield from self._from_constants(bases[0], share(_ALL_CONSTANTS))
+        yield from self._near_ties(bases[:-1], share(_NEAR_TIES))
+        yield from self._streaks(share(_STREAKS) * (more if self._bench.options.ordered else 1))
         yield from self._runs(share(_RUNS))
         yield from self._neighbours(share(_NEIGHBOURS) * (more if self._pool.is_real else 1))
         yield from self.sample(list(self._spelled_out()), share(_CONSTANTS))
@@ -124,6 +131,46 @@ class Siblings:
         for base, rows in zip(bases, self._played(groups), strict=True):
             for row in rows:
                 yield from ([base, row], [row, base])
+
+    def _from_constants(self, base: Any, count: int) -> Iterator[Rows]:
+        """Rows with several constants of the code at once."""
+        choices = [] if self._pool.is_real else self._pool.choices_of(base) or []
+        # Nearly all code has a 0 and a 1, and other edits reach those.
+        constants = [x for x in self._code.constants if x not in (0, 1, -1, 2)]
+        fitting = sum(any(map(choice.permits, constants)) for choice in choices[:MOST_CHOICES])
+        scripts = [
+            edits.all_constants(choices, constants, self._random)
+            for _ in range(count * (fitting > 1))
+        ]
+        for day in (x for x in constants if isinstance(x, date)):
+            scripts += edits.on_the_day(choices, day)
+        for rows in filter(None, self._pool.play(scripts)):
+            yield from (rows, [*rows, base])
+
+    def _near_ties(self, bases: Rows, count: int) -> Iterator[Rows]:
+        """Two rows that all but tie in one field and differ in the rest, or tie in their ratios."""
+        random, groups = self._random, []
+        for base in random.choices(bases, k=count):
+            numeric = [each for each in self.choices(base) if edits.is_numeric(each[1])]
+            choices = self._pool.choices_of(base) or []
+            if 1 < len(choices) <= MOST_CHOICES and numeric and not self._pool.is_real:
+                place, choice = random.choice(numeric)
+                hair = 1 if type(choice.value) is int else abs(choice.value) * _HAIR
+                near = (edits.shifted(choice, n * hair) for n in range(3))
+                groups.append([Script([Blank.FRESH] * place + [value]) for value in near])
+        if groups:  # the smallest row has the most room to grow
+            small = (x for x in self._pool.simplest[:_BASES] if self._pool.choices_of(x))
+            for choices in filter(None, map(self._pool.choices_of, small)):
+                groups.append([edits.in_proportion(choices, factor) for factor in (1, 2)])
+        return (self.sample(rows, len(rows)) for rows in self._played(groups) if rows)
+
+    def _streaks(self, count: int) -> Iterator[Rows]:
+        """One row as many times running as a small number in the code, and then another."""
+        random, rows = self._random, self._bench.ordinary
+        lengths = [x for x in self._code.constants if type(x) is int and x in _PATTERN_LENGTHS]
+        named = flattened(self._pool.holding(x)[:1] for x in self._code.constants if type(x) is str)
+        for _ in range(count if lengths else 0):
+            yield [*[random.choice(named or rows)] * random.choice(lengths), random.choice(rows)]
 
     def _runs(self, count: int) -> Iterator[Rows]:
         """Rows in which one number climbs or falls in even steps, as times and ids do."""
