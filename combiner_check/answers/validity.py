@@ -83,16 +83,15 @@ class RelativeError:
 
     def has_answer(self, rows: list[Any]) -> bool:
         try:
-            truth = numbers(self.truth(rows)).values()
+            truth = numbers(self.truth(rows), any_kind=True).values()
         except Exception:
             return False
-        return bool(truth) and all(type(true) is int or math.isfinite(true) for true in truth)
+        return bool(truth) and all(abs(true) < math.inf for true in truth)
 
     def __call__(self, rows: list[Any], output: Any) -> bool:
         # `plain` makes a frame with no index a list of rows, which is how a truth would give it.
-        truth, estimate = numbers(plain(self.truth(rows))), numbers(plain(output))
-        if not truth and not estimate:
-            return True
+        sides = self.truth(rows), output
+        truth, estimate = (numbers(plain(side), any_kind=True) for side in sides)
         bound = self.error + _EDGE_ROUNDING
         return truth.keys() == estimate.keys() and all(
             estimate[path] == true or abs(estimate[path] - true) <= bound * abs(true)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
@@ -28,6 +29,9 @@ from combiner_check.plan.relations import Compares
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, used_positions
 from combiner_check.values.walk import Path, identity, is_opaque
+
+# A gap of this share of a number is plain to see.
+GROSS = 0.01
 
 Compare = Callable[[Any, Any], list[Difference]]
 
@@ -88,7 +92,8 @@ class Dispute:
             other = self.expected.state.get(path)
             if are_comparable(leaf, other) and np.any(apart := offset(leaf, other)):
                 gap = Gap("", "float", leaf, other, keys=path)
-                allowed = precision.allowance(gap, self.row_count, True, trial.relation.regroups)
+                rows = self.rows_that_round(Place(True, path), leaf)
+                allowed = precision.allowance(gap, rows, True, trial.relation.regroups)
                 self._add(True, gap, abs(apart) > allowed)
 
     def _add(self, in_state: bool, gap: Gap, where: Any) -> bool:
@@ -106,6 +111,32 @@ class Dispute:
         self.splits[place] = Split(*sides, offset(*sides), magnitude(*sides), kind, profile)
         self.unexplained[place] = where
         return True
+
+    @cached_property
+    def is_gross(self) -> bool:
+        """Whether the answers are plainly not the same."""
+        far = (np.any(abs(x.offset) > GROSS * x.size) for x in self.answer_splits())
+        return bool(self.discrete) or any(far)
+
+    def rows_that_round(self, place: Place, leaf: Any) -> int:
+        """Roundings all lean one way only in a number that has been seen to round. In any other,
+        they may add up only as chance has them, if a gross gap or a time is at stake."""
+        kind, profile = float_type(leaf), self.precision.profile(place)
+        is_full = kind is not TIME and np.any(magnitude(leaf, leaf) * kind.eps >= 1)
+        if (self.is_gross or kind is TIME) and not (is_full or profile.has_rounded):
+            return math.isqrt(self.row_count)
+        return self.row_count
+
+    @cached_property
+    def state_follows_the_mode(self) -> bool:
+        """Then the accumulator is the evidence, even if the answer is given in a narrow type."""
+        places = self.precision.places
+        stored = [place for place, kind in places.items() if place.in_state and kind is not EXACT]
+        rounding = [place for place in stored if self.precision.profile(place).has_rounded]
+        return bool(rounding) and all(
+            self.precision.profile(place).follows_the_mode and not places[place].is_half
+            for place in rounding
+        )
 
     def answer_splits(self) -> list[Split]:
         return [split for place, split in self.splits.items() if not place.in_state]

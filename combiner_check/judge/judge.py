@@ -48,6 +48,11 @@ class ReadFirst(Run):
         return super().step(plan, inputs, batch)
 
 
+def _ran_out_of_memory(error: BaseException) -> bool:
+    """Python gives no message, and libraries have subclasses. Any other was raised by choice."""
+    return isinstance(error, MemoryError) and not (type(error) is MemoryError and error.args)
+
+
 class Judge:
     def __init__(
         self,
@@ -147,7 +152,7 @@ class Judge:
             return not self.criteria.knows_an_answer(trial.data.rows_of(trial.plan), guesses)
         # One batch must take what shards of the same rows can, so long as it fits in memory.
         shards_answer = relation is UNSHARDED and has_answer(breach.actual)
-        return not shards_answer or isinstance(error, MemoryError)
+        return not shards_answer or _ran_out_of_memory(error)
 
     def differences(self, trial: Trial, actual: Any, expected: Any) -> list[Difference]:
         """What sets two outcomes apart, beyond the rounding that needs no evidence."""
@@ -247,9 +252,12 @@ class Judge:
         if not (weigh and isinstance(rejected.rule, Likely)):
             return breach
         self._suspects += 1
-        misses = self._misses_on_fresh_rows(trial, rejected)
+        misses, notes = self._misses_on_fresh_rows(trial, rejected), len(self.notes)
         tally = sequential.too_many_misses(misses, rejected.rule.confidence, self._suspects)
-        return replace(breach, tally=tally) if tally else Outcome.AGREES
+        if tally:
+            return replace(breach, tally=tally)
+        ran_out_of_rows = len(self.notes) > notes
+        return Outcome.INCONCLUSIVE if ran_out_of_rows else Outcome.AGREES
 
     def _misses_on_fresh_rows(self, trial: Trial, part: Part) -> Iterator[bool]:
         used = [trial.data.rows[i] for i in used_positions(trial.plan)]

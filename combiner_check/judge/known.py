@@ -8,7 +8,7 @@ import numpy as np
 
 from combiner_check.answers.floats import magnitude, offset
 from combiner_check.execute.interpreter import Raised
-from combiner_check.judge.dispute import Dispute, Split
+from combiner_check.judge.dispute import GROSS, Dispute, Split
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.precision import Place, are_comparable, places_of, sizes_in
 from combiner_check.judge.reruns import Reading, Rerun, Rounded
@@ -17,8 +17,8 @@ from combiner_check.plan.shapes import pieces
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import compute
 
-# A difference past this share of the answer, or past this many roundings if that is more, is large.
-_LARGE, _LARGE_IN_ROUNDINGS = 0.01, 4
+# In a narrow type, a gross difference is large only past this many roundings.
+_LARGE_IN_ROUNDINGS = 4
 _PIECES = 8
 _NUDGES = 6
 # A nudge moves a row by up to 8 ulps, so a steady answer such as a variance moves by twice that.
@@ -26,7 +26,7 @@ _NUDGE_ULPS = 16
 
 
 def is_large(split: Split, scale: Any) -> bool:
-    share = max(_LARGE, _LARGE_IN_ROUNDINGS * split.kind.eps)
+    share = max(GROSS, _LARGE_IN_ROUNDINGS * split.kind.eps)
     return bool(np.any(abs(split.offset) > share * scale + split.kind.floor / 4))
 
 
@@ -73,6 +73,6 @@ def _reference_is_steady(dispute: Dispute) -> bool:
                 scale = np.maximum(
                     magnitude(before, before), dispute.precision.profile(place).usual_like(before)
                 )
-                if np.any(abs(offset(now, before)) > max(_LARGE, _NUDGE_ULPS * eps) * scale):
+                if np.any(abs(offset(now, before)) > max(GROSS, _NUDGE_ULPS * eps) * scale):
                     return False
     return True

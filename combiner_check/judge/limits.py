@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 from random import Random
@@ -23,13 +23,13 @@ from combiner_check.answers.floats import (
 )
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute
-from combiner_check.judge.precision import are_comparable, places_of, sizes_in
+from combiner_check.judge.precision import Place, are_comparable, places_of, sizes_in
 from combiner_check.judge.reruns import Rerun
 from combiner_check.judge.trial import some_numbers
 from combiner_check.plan.relations import doubled
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, compute
-from combiner_check.values.walk import contents, leaves
+from combiner_check.values.walk import contents, leaves, same_kind
 
 # A stored number within this factor of its type's largest is about to overflow.
 _HEADROOM = 16
@@ -57,8 +57,7 @@ def is_overflow(dispute: Dispute) -> bool:
             return True
         if nothing_lost and _has_infinite_row(dispute):
             return True
-        # One large number may be a default, such as the first minimum. Two are a climb.
-        return len({x for job in _smaller_jobs(dispute) for x in _near_the_limit(dispute, job)}) > 1
+        return _climbs(dispute)
     # Underflow leaves no mark, and here no rounding mode can show it.
     splits = dispute.answer_splits()
     blind = splits and not dispute.discrete and all(split.ignores_the_mode for split in splits)
@@ -81,6 +80,12 @@ def is_int64_wraparound(dispute: Dispute) -> bool:
     columns = [part for part in batch if isinstance(part, np.ndarray) and part.dtype == np.int64]
     if np.max(sizes_in(columns), initial=0) < 2**53:
         return False
+    # With integers that cannot wrap, the fault must be gone, if the combiner takes those at all.
+    wide = [side.answer for side in dispute.sides(partial(_WithPythonIntegers, dispute.data))]
+    if not any(isinstance(answer, Raised) for answer in wide) and any(
+        each.gap.kind != "float" for each in dispute.compare(*wide)
+    ):
+        return False
     ours, theirs = places_of(dispute.actual), places_of(dispute.expected)
     for a, b in ((ours[place], theirs[place]) for place in ours.keys() & theirs.keys()):
         if isinstance(a, int | np.integer) and isinstance(b, int | np.integer):
@@ -94,6 +99,19 @@ def is_int64_wraparound(dispute: Dispute) -> bool:
     return False
 
 
+class _WithPythonIntegers(Rerun):
+    def batch(self, positions: Sequence[int], form: int | None = None) -> Any:
+        def widened(part: Any) -> Any:
+            if isinstance(part, tuple):
+                return same_kind(part, map(widened, part))
+            if isinstance(part, dict):
+                return {name: widened(column) for name, column in part.items()}
+            is_int64 = isinstance(part, np.ndarray) and part.dtype == np.int64
+            return part.astype(object) if is_int64 else part
+
+        return widened(super().batch(positions, form))
+
+
 def _went_wild(dispute: Dispute) -> tuple[bool, Any]:
     """Whether a side raised as arithmetic does; and the disputed numbers that are not finite."""
     readings = dispute.actual, dispute.expected
@@ -104,7 +122,12 @@ def _went_wild(dispute: Dispute) -> tuple[bool, Any]:
         for side in (split.actual, split.expected)
     ]
     if not dispute.expected.state:  # there is no accumulator to hold this one against
-        floats = (x for x in dispute.actual.state.values() if float_type(x) not in (EXACT, TIME))
+        floats = (
+            x
+            for path, x in dispute.actual.state.items()
+            if float_type(x) not in (EXACT, TIME)
+            and dispute.precision.profile(Place(True, path)).is_finite  # or it is a default
+        )
         sides += [np.extract(np.isnan(x) | (x == np.inf), x) for x in map(as_number, floats)]
     found = np.concatenate([[], *sides])
     raised = any(isinstance(error, ArithmeticError | ValueError) for error in errors)
@@ -190,8 +213,20 @@ def _smaller_jobs(dispute: Dispute) -> Iterator[Schedule]:
             yield from (compute(rows[:count]), compute(rows[-count:]))
 
 
-def _near_the_limit(dispute: Dispute, plan: Schedule) -> Iterator[float]:
-    for place, leaf in places_of(Rerun(dispute.data).reading(plan)).items():
+def _climbs(dispute: Dispute) -> bool:
+    """Whether smaller jobs come near the limit; and so does each stored number that went wild."""
+    jobs = [places_of(Rerun(dispute.data).reading(job)) for job in _smaller_jobs(dispute)]
+    for place, split in dispute.splits.items():
+        if place.in_state and np.any(np.isinf(split.offset)):
+            stored = sizes_in([x for job in jobs for at, x in job.items() if at.in_state])
+            if not _is_extreme(stored, split.kind.extreme).any():
+                return False
+    # One large number may be a default, such as the first minimum. Two are a climb.
+    return len({x for job in jobs for x in _near_the_limit(dispute, job)}) > 1
+
+
+def _near_the_limit(dispute: Dispute, numbers: dict[Place, Any]) -> Iterator[float]:
+    for place, leaf in numbers.items():
         kind, sizes = dispute.precision.stored_type(place, leaf), finite_sizes(leaf)
         limit = kind.largest / _HEADROOM
         if not place.in_state and not kind.is_half:
@@ -210,7 +245,7 @@ def is_drift(dispute: Dispute) -> bool:
     plan, count = dispute.trial.plan, dispute.row_count
     if dispute.discrete or count < _FEWEST_TO_DRIFT or not dispute.trial.relation.regroups:
         return False
-    if dispute.states_contradict:
+    if dispute.states_contradict or dispute.state_follows_the_mode:
         return False
     stored = [split for place, split in dispute.splits.items() if place.in_state]
     for split in [*splits, *stored * dispute.states_differ]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property, reduce
-from operator import add
+from operator import add, attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ from combiner_check.answers.floats import (
 from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.reruns import Reading, Rerun, Rounded
+from combiner_check.plan.shapes import in_turn, pieces
 from combiner_check.plan.tree import compute
 from combiner_check.values.walk import Path, leaves
 
@@ -38,7 +39,7 @@ from combiner_check.values.walk import Path, leaves
 _FEWEST_SAMPLES = 4
 # Reordering the rows moves a number by up to about this many roundings of the type that made it.
 _ROUNDINGS_IN_A_WOBBLE = 64
-_COARSE_GRID = 64
+_COARSE_GRID, _REPEATS = 64, 13
 _MANY_ELEMENTS, _MOST_ELEMENTS_KEPT = 1000, 16_384
 # By chance alone, the least of the numbers in an array is not this many times below the usual one;
 # nor, in an array of millions, this many.
@@ -70,6 +71,16 @@ class _Probe:
     def rounded(self) -> dict[Place, Any]:
         run = Rounded(self.data, lambda node: Mode.UP, Mode.UP)
         return _sampled(run.reading(compute(self.data.positions)))
+
+    @cached_property
+    def in_turn(self) -> dict[Place, Any]:
+        batches = pieces(self.data.positions, len(self.data.rows) // self.min_batch)
+        return _sampled(Rerun(self.data).reading(in_turn(batches)))
+
+    @cached_property
+    def repeated(self) -> dict[Place, Any]:
+        """All the rows, several times over."""
+        return _sampled(Rerun(self.data).reading(compute([*self.data.positions] * _REPEATS)))
 
     @cached_property
     def alone(self) -> list[dict[Place, Any]]:
@@ -115,6 +126,10 @@ class Profile:
         if len({np.shape(value) for value in self._values}) != 1 or not np.ndim(self._values[0]):
             return self.usual
         return np.median([magnitude(value, value) for value in self._values], axis=0)
+
+    @cached_property
+    def is_finite(self) -> bool:
+        return self._sizes.size == sum(map(np.size, self._values))
 
     def has_held(self, sizes: Any) -> Any:
         return np.isin(sizes, self._sizes)
@@ -168,6 +183,12 @@ class Profile:
         return any(self._moves(lambda probe: probe.rounded))
 
     @cached_property
+    def has_rounded(self) -> bool:
+        """Whether its arithmetic has been seen to round at all."""
+        reruns = attrgetter("rounded"), attrgetter("reordered"), attrgetter("in_turn")
+        return any(any(self._moves(rerun)) for rerun in reruns)
+
+    @cached_property
     def wobble(self) -> float:
         """About the most that it moves when the rows are reordered."""
         return max(self._moves(lambda probe: probe.reordered), default=0.0) * self.usual
@@ -209,7 +230,10 @@ class Profile:
             digits = np.frexp(fractions)[0] * 2 / kind.eps
             # All of them fit the type, and most need one of its last three bits.
             if digits.size > 2 and not (digits % 1).any() and np.mean(digits % 8 != 0) > 0.5:
-                return kind
+                # Small exact results may fit by chance, but then larger ones do not.
+                larger = sizes_in([probe.repeated.get(place) for probe, place in self._samples])
+                if not (kind.is_half and (np.frexp(larger)[0] * 2 / kind.eps % 1).any()):
+                    return kind
         return None
 
     def _moves(self, rerun: Callable[[_Probe], dict[Place, Any]]) -> list[float]:

@@ -17,11 +17,11 @@ from typing import Any
 import numpy as np
 
 from combiner_check.answers.criteria import Criteria
-from combiner_check.answers.difference import Gap
+from combiner_check.answers.difference import Gap, as_number
 from combiner_check.answers.floats import DOUBLE, EXACT, SINGLE, TIME, float_type, magnitude, offset
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge import noise
-from combiner_check.judge.dispute import Dispute
+from combiner_check.judge.dispute import GROSS, Dispute, Split
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.noise import DIGITS_KEPT, MULTIPLE, PIECES
 from combiner_check.judge.precision import Place, are_comparable, sizes_in, ulps
@@ -37,6 +37,8 @@ _SHAKES = 6
 _NUDGES = 6
 # Past this share of a number, drift has to be shown to be gradual.
 _MOST_DRIFT = 1e-3
+# As a share of one rounding.
+_LEAST_RESIDUE = 1e-3
 # A hard nudge, as a share of the row. Rounding is far smaller than what it does; a new hash is not.
 _HARD_NUDGE, _HARD_TO_ROUNDING = 2.0**-8, 64
 
@@ -80,23 +82,32 @@ class Evidence:
         cause: given the baseline's values for them, the plan gives the baseline's answer."""
         dispute = self._dispute
 
-        def transplant(path: Path, leaf: Any) -> Any:
-            return dispute.expected.state[path] if Place(True, path) in places else leaf
+        def transplant(donor: Reading, path: Path, leaf: Any) -> Any:
+            return donor.state[path] if Place(True, path) in places else leaf
 
-        mended = Rerun(dispute.data, transplant).reading(dispute.trial.plan)
+        mended = Rerun(dispute.data, partial(transplant, dispute.expected)).reading(
+            dispute.trial.plan
+        )
         if mended.state and not self._moved_floats(mended, dispute.actual):
             # This accumulator cannot be rebuilt, so all of it has to speak for itself.
             everything = all(place in places for place in dispute.splits if place.in_state)
             return everything and dispute.states_match
+        # Rebuilding may itself mend an accumulator, as when it drops a cache.
+        rebuilt = Rerun(dispute.data, partial(transplant, dispute.actual)).reading(
+            dispute.trial.plan
+        )
+        if dispute.compare(rebuilt.answer, dispute.actual.answer):
+            return False
         # What is left can only be the rounding of extract, as it adds up in another order.
         left = (each.gap for each in dispute.compare(mended.answer, dispute.expected.answer))
-        return all(_is_within_ulps(gap, dispute.row_count) for gap in left)
+        return all(_is_within_ulps(dispute, gap) for gap in left)
 
     def _narrow_types(self) -> Iterator[Movement]:
         """What a narrow type, or one that ignores the mode, may lose with no experiment at all."""
         dispute, allowed = self._dispute, {}
-        rows, regroups = dispute.row_count, dispute.trial.relation.regroups
+        regroups = dispute.trial.relation.regroups
         for place, split in dispute.splits.items():
+            rows = dispute.rows_that_round(place, split.actual)
             # Outside the mode's reach, a framework may flush tiny numbers to zero.
             usual = np.inf if split.ignores_the_mode else split.profile.usual
             limits = [ulps(split.kind, split.actual, split.expected, rows, regroups, usual)]
@@ -106,11 +117,9 @@ class Evidence:
                 limits.append(np.minimum(largest, noise.SLIGHT * split.size))
             if split.kind is SINGLE and regroups:  # every row may round the same way
                 limits.append(min(rows * split.kind.eps / 2, _MOST_DRIFT) * split.size)
-            if (split.ignores_the_mode and regroups) or dispute.against_known:
-                # A number near zero may be what is left of numbers of the usual size.
-                # Two routes take each row through the same formula, so small rows leave less.
-                share = 1.0 if dispute.against_known else dispute.share_of_usual_rows
-                limits.append(MULTIPLE * split.kind.eps / 2 * split.usual * share)
+            is_blind = split.ignores_the_mode and not dispute.state_follows_the_mode
+            if (is_blind and regroups) or dispute.against_known:
+                limits.append(_residue(dispute, split))
             if regroups and not dispute.shows_its_floats:
                 # A variance of equal rows is the square of one rounding, whichever way that goes.
                 rounding = MULTIPLE * split.kind.eps * np.max(dispute.row_sizes, initial=0)
@@ -212,6 +221,12 @@ class Evidence:
         ]
         pairs = (actual, expected), (actual, dispute.expected), (dispute.actual, expected)
         for ours, theirs in pairs if self._discrete or unbounded else ():
+            if isinstance(ours.answer, Raised) and isinstance(theirs.answer, Raised):
+                had_raised = (
+                    isinstance(x.answer, Raised) for x in (dispute.actual, dispute.expected)
+                )
+                if not any(had_raised):  # the mode has broken both, which shows nothing
+                    continue
             gaps = [each.gap for each in dispute.compare(ours.answer, theirs.answer)]
             # An exception or a NaN that turns into any number at all has flipped too.
             hard = {gap.keys for gap in gaps if not self._is_a_matter_of_degree(gap)}
@@ -321,9 +336,21 @@ class Evidence:
         }
 
 
-def _is_within_ulps(gap: Gap, rows: int) -> bool:
+def _residue(dispute: Dispute, split: Split) -> Any:
+    """A number near zero may be what is left of numbers of the usual size. Then it is a rounding
+    of that size, or nothing at all. A long product, which is far smaller still, is not."""
+    # Two routes take each row through the same formula, so small rows leave less.
+    share = 1.0 if dispute.against_known else dispute.share_of_usual_rows
+    rounding = split.kind.eps * split.usual * share
+    is_zero = (as_number(split.actual) == 0) | (as_number(split.expected) == 0)
+    is_residue = is_zero | (split.size > _LEAST_RESIDUE * rounding)
+    return MULTIPLE / 2 * rounding * (is_residue | (abs(split.offset) < GROSS * split.size))
+
+
+def _is_within_ulps(dispute: Dispute, gap: Gap) -> bool:
     if gap.kind != "float":
         return False
+    rows = dispute.rows_that_round(Place(False, gap.keys), gap.actual)
     allowed = ulps(float_type(gap.expected), gap.actual, gap.expected, rows, regroups=True)
     return bool(np.all(abs(offset(gap.actual, gap.expected)) <= allowed))
 

@@ -107,5 +107,7 @@ def some_numbers(outcome: Any) -> dict[str, Any]:
 
 def has_answer(outcome: Any) -> bool:
     """Whether this is more than an exception, or nothing but NaN."""
-    values = some_numbers(outcome).values()
-    return not isinstance(outcome, Raised) and (not values or any(x == x for x in values))
+    if isinstance(outcome, Raised):
+        return False
+    values = numbers(cropped(outcome), any_kind=True).values()
+    return not values or any(x == x for x in values)

@@ -33,8 +33,8 @@ _BYTE_LIMITS = (127, 255, 300)
 _PATCHWORKS, _PATCHWORKS_A_LIMIT, _PATCHWORKS_OF_A_SKETCH = 8, 4, 110
 _PATCHWORKS_IN_FULL = 2
 # The limits in the combiner's code are tried from the smallest, on this many rows in all.
-_SMALLEST_LIMIT, _ROWS_FOR_LIMITS = 8, 32_000
-_MOST_KINDS = 3
+SMALLEST_LIMIT, _ROWS_FOR_LIMITS = 8, 32_000
+_MOST_KINDS, _TIES_A_LIMIT = 3, 4
 _HUGE_BATCH = 2**14 + 1
 # A training loop: 5,000 batches of 8.
 _LONG_STREAM = 40_000
@@ -106,7 +106,7 @@ class LargeCases:
     def patchworks(self) -> Iterator[Job]:
         random, bench = self._random, self._bench
         limits = [limit for limit in self._limits if limit <= patchwork.MOST_ROWS // 2]
-        sizeable = [limit for limit in limits if limit >= _SMALLEST_LIMIT]
+        sizeable = [limit for limit in limits if limit >= SMALLEST_LIMIT]
         count = _PATCHWORKS + _PATCHWORKS_A_LIMIT * min(len(sizeable), 4)
         for turn in range(bench.share(_PATCHWORKS_OF_A_SKETCH if bench.options.valid else count)):
             # One missing value swamps a large case, so only a few have any.
@@ -125,7 +125,7 @@ class LargeCases:
     def _around_the_limits(self) -> Iterator[Job]:
         """Just under, at and just over each limit: in one shard, across two, and in shards."""
         left = self._bench.share(_ROWS_FOR_LIMITS)
-        for limit in (limit for limit in self._limits if limit >= _SMALLEST_LIMIT):
+        for limit in (limit for limit in self._limits if limit >= SMALLEST_LIMIT):
             if (left := left - limit) < 0:
                 return
             few, is_small = self._few(limit), limit <= _WIDTHS[-1]
@@ -143,11 +143,14 @@ class LargeCases:
             yield from self._job(both, [part, part])
             yield from self._job(rows[: limit + few], [limit, few], is_small)
             repeats = self._pool.repeated(same, limit + 2 * few)
-            yield from self._job([*rows[:few], *repeats], [few], is_small)
-            for row in self._one_of_each_kind[1:]:  # such as a row whose value is missing
-                yield from self._job(self._pool.repeated([row], limit + few), [limit])
-            if is_small:
+            for job in self._job([*rows[:few], *repeats], [few], is_small):
+                yield job._replace(thorough=is_small)
+            kinds = self._one_of_each_kind
+            for row in kinds if len(kinds) > 1 else ():  # such as a row whose value is missing
+                yield from self._job(self._pool.repeated([row], limit + few), [limit // 2])
+            for _ in range(_TIES_A_LIMIT if limit <= _WIDTHS[-2] else is_small):
                 yield from self._job(self._in_ties(2 * limit), [limit])
+            if is_small:
                 for step in (1, -1):  # a fast path for sorted rows may look at only so many
                     ranked = self._sorted(rows[: limit + 2])[::step]
                     yield from self._job([*ranked[1:], ranked[0]], [limit])

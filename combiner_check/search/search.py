@@ -30,7 +30,7 @@ from combiner_check.search.bench import Bench
 from combiner_check.search.code import OwnCode
 from combiner_check.search.examiner import Examiner
 from combiner_check.search.jobs import Job
-from combiner_check.search.large import LargeCases, all_of_data
+from combiner_check.search.large import SMALLEST_LIMIT, LargeCases, all_of_data
 from combiner_check.search.ledger import Ledger
 from combiner_check.search.likeness import LikenessToNoRows
 from combiner_check.search.sanity import Sanity
@@ -176,7 +176,9 @@ class Search:
         yield from jobs.last_few(bench, special, chance)
 
     def _may_hide_a_limit(self) -> bool:
-        return bool(self._times_taken or self.watch.unreached() or not self._code.functions)
+        is_unwatched = not self._code.functions
+        is_short = any(limit >= SMALLEST_LIMIT for limit in self._steering.limits_not_passed())
+        return bool(is_unwatched or is_short or self._times_taken or self.watch.unreached())
 
     def _draw_cases(self, count: int) -> None:
         """Whole cases, from the backend in the user's settings."""
