@@ -146,6 +146,8 @@ class Run:
 
     def accumulator(self, plan: Schedule) -> Any:
         step, children, rows, _ = plan
+        if step is _COMPUTE and rows and not children:
+            return self.step(plan, [], self.batch(rows))
         if step not in _PLAIN_STEPS:
             if step is Step.AWAY:
                 return self.subject.deserialize(self.away(children[0]), 0)

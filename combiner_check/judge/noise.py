@@ -62,14 +62,20 @@ class Noise:
             still, up, down = (
                 places_of(Reading(run.reading(plan).answer, {})) for run in (Rerun(data), *runs)
             )
-            self._data, self._movement = data, {}
+            self._data, self._movement, walk = data, {}, random_walk(len(data.rows))
             for place, number in still.items():
                 if are_comparable(up.get(place), number) and are_comparable(
                     down.get(place), number
                 ):
                     least = np.minimum(*(abs(offset(x[place], number)) for x in (up, down)))
-                    self._movement[place] = np.where(least < np.inf, least / hard, 0.0)
+                    self._movement[place] = np.where(least < np.inf, least * walk / hard, 0.0)
         return self._movement
+
+
+def random_walk(rows: int) -> float:
+    """A shake stands for every rounding in its piece, and those add up as a random walk. That is
+    allowed for in float64 alone, where it stays far below any fault."""
+    return float(max(1.0, rows / PIECES) ** 0.5)
 
 
 def hardness(precision: Precision, otherwise: float = DOUBLE.eps) -> float:

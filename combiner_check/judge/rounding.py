@@ -284,9 +284,7 @@ class Evidence:
             for plan in (dispute.trial.plan, dispute.baseline):
                 cut = in_turn(pieces(plan.all_rows() or dispute.trial.plan.all_rows(), PIECES))
                 plans.append((cut, Rerun(dispute.data).reading(cut), lambda node: True))
-        # A shake stands for every rounding in its piece, and those add up as a random walk. That is
-        # allowed for in float64 alone, where it stays far below any fault.
-        walk = max(1.0, dispute.row_count / PIECES) ** 0.5
+        walk = noise.random_walk(dispute.row_count)
         for seed in range(_SHAKES):
             for plan, still, is_shaken in plans:
                 shakes = noise.shakes(dispute.precision, seed, hardness)

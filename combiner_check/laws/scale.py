@@ -27,7 +27,7 @@ from combiner_check.plan.steps import Feature
 from combiner_check.plan.tree import compute, double, merge, ship, stream
 
 # Routes are compared just short of where 8, 16 and 32 bits, and float32's 24, run out.
-_DOUBLINGS_TO_COMPARE = (8, 16, 23, 24, 30)
+_BITS_TO_COMPARE = (8, 16, 24, 30)
 _FLOAT32_BITS = 24
 # This many rows, lost by a count at 2**24, move a ratio by far more than float32's rounding does.
 _ROWS_PAST_A_STALL, _STALL_SHOWS = 4096, 1e-5
@@ -71,13 +71,18 @@ def _huge_counts(case: Case) -> Iterator[Trial]:
     if callable(judge.criteria.valid):
         case.reached += ", for trends alone"
         return
-    for times in sorted({min(times, most - 1) for times in _DOUBLINGS_TO_COMPARE} - {-1, 0}):
+    for bits in _BITS_TO_COMPARE if most > 1 else ():
         # At 2**24 rows, float32 can add two more at once but not one at a time.
-        yield from case.every(MERGED_FROM_RIGHT, merge(merge(double(pair, times), c), d))
-        # A wire that keeps only the first digits loses a row that is added to so many.
-        yield from case.every(WITHOUT_SHIPS, ship(merge(double(pair, times), c)))
+        times = min(bits - (bits == _FLOAT32_BITS), most - 1)
+        huge = merge(double(pair, times), c)
+        yield from case.every(MERGED_FROM_RIGHT, merge(huge, d))
         if case.allows(Feature.SHUFFLE):
+            times = min(bits, most - 1)
             yield from case.every(DOUBLED_LAST, merge(double(a, times), double(b, times)))
+        if bits >= most - 1 or bits == _BITS_TO_COMPARE[-1]:
+            # A wire that keeps only the first digits loses a row that is added to so many.
+            yield from case.every(WITHOUT_SHIPS, ship(huge))
+            break
     if most > _FLOAT32_BITS:
         yield from _stalled_counts(case)
 

@@ -155,15 +155,32 @@ def _built(
     allowed = {"sharding": frozenset(Feature).intersection(*laws.values()), **laws}
     found = []
     for layers in sets:
-        plan, used = compute(rows), []
-        for law in filter(allowed.__contains__, filter(layers.__contains__, RELATIONS)):
-            new = layers[law](plan)
-            if new != plan and permits(new, allowed[law], contract):
-                plan = new
-                used.append(law)
+        names = [law for law in RELATIONS if law in layers and law in allowed]
+        plan, used = _stacked(compute(rows), layers, names, lambda plan, law: True)
+        # Nearly always all layers are permitted, and to ask once is quicker.
+        if not permits(
+            plan, frozenset(Feature).intersection(*map(allowed.__getitem__, used)), contract
+        ):
+            plan, used = _stacked(
+                compute(rows),
+                layers,
+                names,
+                lambda plan, law: permits(plan, allowed[law], contract),
+            )
         if not laws.keys().isdisjoint(used):
-            found.append(Layered(plan, tuple(used)))
+            found.append(Layered(plan, used))
     return found
+
+
+def _stacked(
+    plan: Schedule, layers: Layers, names: list[str], fits: Callable[[Schedule, str], bool]
+) -> tuple[Schedule, tuple[str, ...]]:
+    used = []
+    for law in names:
+        if (new := layers[law](plan)) != plan and fits(new, law):
+            plan = new
+            used.append(law)
+    return plan, tuple(used)
 
 
 def _nested(plan: Schedule, below: Below) -> Schedule:

@@ -238,7 +238,8 @@ def features(plan: Plan[Row]) -> frozenset[Feature]:
     """What a plan asks of an engine: its steps, and the sequences that some engines rule out."""
     step, inputs, rows, _ = plan
     if not inputs:
-        return _features_of_a_step(step, not rows, None, _NONE)
+        is_usual = rows and step is _COMPUTE
+        return _NONE if is_usual else _features_of_a_step(step, not rows, None, _NONE)
     below = features(inputs[0]) if len(inputs) == 1 else _NONE.union(*map(features, inputs))
     found = _features_of_a_step(step, not rows, inputs[0].step, below)
     if rows and step is Step.RETRACT:

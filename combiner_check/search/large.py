@@ -58,7 +58,7 @@ class LargeCases:
         held = self._state_size(self._some_rows)
         self._can_share, self._is_opaque = held > _SMALL_STATE, held == math.inf
         self._rows, self._drawn = bench.ordinary, len(bench.pool.rows)
-        self._largest, self._is_plain = 0, False
+        self._largest, self._top_of_shapes, self._is_plain = 0, 0, False
         self._most_shards = max(_WIDTHS[0], int(_MOST_NUMBERS_AT_ONCE // (bench.state_size + 1)))
 
     @property
@@ -85,6 +85,7 @@ class LargeCases:
             cut = rung if is_plain else rung // 2
             yield from self._job(self._spread(rung + self._few(rung) * is_plain), [cut])
         shaped = [rung for rung in rungs if rung <= _TOP_FOR_PLAIN_CODE or not is_plain]
+        self._top_of_shapes = max(shaped, default=0)
         for rung in shaped[-2:-1]:
             yield from self._two_large(rung // 2)
         # What breaks past a threshold also breaks at the top. The laws that stop lower get a rung.
@@ -154,7 +155,8 @@ class LargeCases:
                 for step in (1, -1):  # a fast path for sorted rows may look at only so many
                     ranked = self._sorted(rows[: limit + 2])[::step]
                     yield from self._job([*ranked[1:], ranked[0]], [limit])
-            yield from self._lopsided(limit + few)
+            if is_small or limit + few > self._top_of_shapes:
+                yield from self._lopsided(limit + few)
             if limit < LADDER[-1]:
                 yield from self._two_large(limit + few)
             if limit <= _WIDTHS[-2]:

@@ -137,9 +137,12 @@ def contents(value: Any, seen: dict[int, Any] | None = None) -> Iterator[Any]:
 
     `seen` is filled with the parts that were opened, by id. Those already in it are skipped.
     """
+    if type(value) in ATOMS:
+        yield value
+        return
     seen = {} if seen is None else seen
     for _, leaf in _leaves(value, Visits(once=True, met=seen)):
-        if isinstance(leaf, set | frozenset):
+        if isinstance(leaf, (set, frozenset)):
             yield from contents(list(leaf), seen)
         else:
             yield leaf
@@ -199,6 +202,8 @@ def _snapshot(value: Any) -> Any:
         return set(value)
     if isinstance(value, Iterator | ValuesView | ItemsView):
         return [_snapshot(item) for item in value]
+    if kind is frozenset and ATOMS.issuperset(map(type, value)):
+        return value
     if not isinstance(value, tuple):  # `deepcopy` assumes that a subclass is built like a tuple
         with contextlib.suppress(Exception):
             return copy.deepcopy(value)
