@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import re
 from collections.abc import Callable
@@ -129,6 +130,12 @@ class Native(Subject):
             "serialize": "{out} = combiner.serialize({acc})",
             "deserialize": "{out} = combiner.deserialize({payload})",
         } | ({} if self.has_wire else PICKLE_CALLS)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Native:
+        """Only the combiner can change, and `process` copies it for each run."""
+        made = copy.copy(self)
+        made.combiner = copy.deepcopy(self.combiner, memo)
+        return made
 
     def _check_signature(self, method: str) -> None:
         function = getattr(self.combiner, method)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import faulthandler
 import sys
 import threading
 import traceback
@@ -19,6 +20,7 @@ _ROWS_A_LIMIT = 50_000
 _TICK_SECONDS = 0.5
 # Python code is interrupted at once. A step that is still there after this is in C code.
 _GRACE_SECONDS = 2.0
+_STANDARD_ERROR = 2
 _DEBUGGERS = ("bdb.py", "pydevd")
 
 
@@ -44,16 +46,19 @@ class Watchdog:
         thread = threading.Thread(
             target=self._watch, args=(threading.get_ident(), done), daemon=True
         )
+        _expect_a_tick()
         thread.start()
         try:
             yield
         finally:
             done.set()
             thread.join()
+            faulthandler.cancel_dump_traceback_later()
 
     def _watch(self, thread: int, done: threading.Event) -> None:
         last, steps, waited = None, 0, 0.0
         while not done.wait(_TICK_SECONDS):
+            _expect_a_tick()
             running = self.running
             if running is None or running is not last or steps != self.steps or _is_paused(thread):
                 last, steps, waited = running, self.steps, 0.0
@@ -68,6 +73,11 @@ class Watchdog:
                 stack = "".join(traceback.format_stack(sys._current_frames()[thread], limit=4))
                 text = f"combiner_check is stuck in this plan:\n{plan.map_rows(rows.__getitem__)}"
                 print(printable(f"{text}\n{stack}"), file=sys.stderr, flush=True)
+
+
+def _expect_a_tick() -> None:
+    """C code that holds the GIL stops our thread too. Python's own timer still prints the stack."""
+    faulthandler.dump_traceback_later(STEP_SECONDS + _GRACE_SECONDS, file=_STANDARD_ERROR)
 
 
 def _is_paused(thread: int) -> bool:

@@ -96,7 +96,7 @@ def cropped(value: Any) -> Any:
             return leaf
         return leaf[(slice(round(_MOST_ELEMENTS ** (1 / leaf.ndim))),) * leaf.ndim].copy()
 
-    is_flat = type(value) is list and ATOMS.issuperset(map(type, value))
+    is_flat = ATOMS.issuperset(map(type, value if type(value) in (list, tuple) else [value]))
     return value if is_flat else map_leaves(value, corner)
 
 

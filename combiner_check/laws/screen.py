@@ -31,7 +31,7 @@ RELATIONS = {
     "restore": relations.WITHOUT_RESTORES,
 }
 _MOST_PASSING_STEPS = 24
-# Past this many rows each plan is dear, so a screen has one fewer.
+# Past this many rows, or on many shards, each plan is dear, so a screen has one fewer.
 _MANY_ROWS = 2000
 _SCREENS_KEPT = 2048
 
@@ -103,7 +103,7 @@ def _layers_for_shards(shards: Sequence[Shard], below: Below) -> Iterator[Layers
     # With only two shards, nothing would be computed onto a merge.
     parts = [*first, *shapes.pieces(last, 1 + (len(shards) == 2 and below(2)))]
     others = [_turned_merge(shards, below), _chain(parts, below)]
-    is_dear = len(shards) > LONGEST_CHAIN or last[-1] > _MANY_ROWS
+    is_dear = len(shards) > MOST_UNITS or last[-1] > _MANY_ROWS
     yield from (_plain_merge(shards, below), *([others[not below(3)]] if is_dear else others))
 
 
@@ -203,7 +203,7 @@ def _after_each(step: Step, plan: Schedule, most: int = _MOST_PASSING_STEPS) -> 
     if not most:
         return plan
     each = (most - 1) // max(len(plan.inputs), 1)
-    inputs = tuple([_after_each(step, child, each) for child in plan.inputs])
+    inputs = tuple([_after_each(step, x, each) for x in plan.inputs]) if each else plan.inputs
     return Plan(step, (Plan(plan.step, inputs, plan.rows),))
 
 

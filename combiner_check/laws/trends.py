@@ -5,14 +5,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from combiner_check.adapters import wire
-from combiner_check.answers.difference import as_number
+from combiner_check.answers.difference import as_number, numbers
 from combiner_check.answers.floats import DOUBLE, EXACT, TIME, finite_sizes, float_type, is_number
 from combiner_check.errors import Unsupported
 from combiner_check.execute.interpreter import Raised, Run
@@ -54,6 +54,10 @@ class Series:
         if not self.answers:
             raise Unsupported("its numbers are out of range")
 
+    @cached_property
+    def _tables(self) -> list[dict[str, Any]]:
+        return [{} if isinstance(answer, Raised) else numbers(answer) for answer in self.answers]
+
     def _keep_doubling(self, base: Schedule) -> None:
         run, subject, case = self._run, self._run.subject, self._case
         accumulator, rows, first_size = run.accumulator(base), len(base.rows), 0
@@ -83,7 +87,7 @@ class Series:
 
     def wrapped_bytes(self) -> Iterator[Trial]:
         """A count of the rows that wraps at 128 or 256, too soon for any trend to have set in."""
-        tables = list(map(some_numbers, self.answers[:_TREND]))
+        tables = self._tables[:_TREND]
         for path, count in some_numbers(self._case.data.whole).items():
             series = [table.get(path) for table in tables]
             for wrapped in _WRAPPED_BYTES:
@@ -100,7 +104,7 @@ class Series:
             yield from self._changes_at_a_wrap()
 
     def _numbers_off_trend(self) -> Iterator[Trial]:
-        judge, tables = self._case.judge, list(map(some_numbers, self.answers))
+        judge, tables = self._case.judge, self._tables
         eps = max([EXACT, *judge.precision.places.values()]).eps
         noise = _NOISE_ROUNDINGS * eps * np.max(sizes_in(self._case.data.rows), initial=0)
         compared = tuple(part.path for part in judge.criteria.parts(self.answers[0]))

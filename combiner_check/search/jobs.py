@@ -20,7 +20,7 @@ from combiner_check.search.edits import Edit
 from combiner_check.search.pool import by_some_fields, flattened
 
 _SIZES = (2, 3, 4, 5, 6, 8, 12)
-_OPENING_PAIRS, _LAST_FEW = 4, 10
+_OPENING_PAIRS, _LAST_FEW = 3, 8
 _PLAIN_ROWS, _CLOSE_ROWS, _EQUAL_ROWS = 6, 16, 7
 # Close rows lie a few thousandths apart, from here up: as prices, positions and times really do.
 _LEAST_OFFSET, _MOST_OFFSET, _CLOSE = 1e5, 1e9, 1e-8

@@ -113,6 +113,8 @@ class LargeCases:
             # One missing value swamps a large case, so only a few have any.
             source = self._spread if random.random() < 0.85 else self._as_they_come
             rows, sizes = patchwork.drawn(source, limits, random)
+            # It is a sketch that may lose a little at each of hundreds of merges.
+            sizes = sizes if bench.options.valid else sizes[: _WIDTHS[2]]
             yield from self._job(rows, sizes, turn < _PATCHWORKS_IN_FULL)
 
     def past_the_limits(self) -> list[Any]:
