@@ -91,6 +91,14 @@ class DataSet:
             self._whole = self.outcome(compute(self.positions))
         return self._whole
 
+    def aside(self, work: Callable[[], Any]) -> Any:
+        """An adapter's own calls on the combiner, under the limit on a step. If they hang or exit,
+        this gives None, and it is for a law to say so."""
+        outcome = Run(self).attempt(lambda plan: work(), compute(self.positions))
+        if isinstance(outcome, Raised) and isinstance(outcome.error, Exception):
+            raise outcome.error
+        return None if isinstance(outcome, Raised) else outcome
+
     def with_rows(self, rows: Sequence[Any]) -> DataSet:
         return DataSet(self.harness, rows)
 

@@ -90,14 +90,14 @@ class Audit:
                 if name not in self._verdicts:
                     self._verdicts[name] = self._verdict(name, ledger, search.was_cut_short)
             notes = [*search.sanity.notes(), *bench.judge.notes, *self._notes]
-            notes += self._subjects.main.remarks()
+            notes += bench.data(()).aside(self._subjects.main.remarks) or []
         return Report(
             self.name,
             self.seed,
             {name: self._verdicts[name] for name in options.laws},
             [self._failures[name] for name in options.laws if name in self._failures],
             list(dict.fromkeys(notes)),
-            [Line(*place) for place in search.watch.unreached()],
+            [Line(*place) for place in search.unreached()],
         )
 
     def _expect_failures(self, names: list[str], bench: Bench) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import textwrap
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +11,7 @@ from itertools import count, zip_longest
 from typing import Any
 
 from combiner_check.adapters.wire import is_installed
+from combiner_check.answers.criteria import fields_of
 from combiner_check.answers.validity import Likely
 from combiner_check.errors import summary, without_our_frames
 from combiner_check.execute.interpreter import Raised
@@ -28,9 +30,11 @@ from combiner_check.values.text import brief, printable, table
 _WIDEST_ANSWER, _LONGEST_ANSWER = 44, 170
 _LONGEST_LINE, _MOST_SCRIPT_LINES = 200, 60
 _LONGEST_PIN = 300
-# Rows that take more room than this go in a table, if they are few and have named fields.
+# Rows that take more room than this are set out above the plans, if they are few.
 _WIDEST_INLINE_ROWS, _MOST_TABLE_ROWS = 70, 12
 _MOST_STEPS = 12
+# The lines of base64 in which a script holds a large array.
+_PACKED_DATA = re.compile(r'(?<=b64decode\()(\s+"[\w+/=]+")+\s+')
 
 Routes = Mapping[Step, Sequence[str]]
 
@@ -52,9 +56,10 @@ def failure(law: Law, breach: Breach, bench: Bench, name: str, seed: int | None)
     lines = [f"{name} breaks `{law.name}`: {reason}.", ""]
     shown = baseline, plan
     is_wide = len(rows) <= _MOST_TABLE_ROWS and len(brief(rows)) > _WIDEST_INLINE_ROWS
-    if is_wide and (tabled := table(rows)):
+    if is_wide and (tabled := table(rows) or _listed(rows)):
         labels = ["", *map(repr, map(_RowNumber, range(1, len(rows) + 1)))]
-        lines += [*(f"  {a:<4}{b}" for a, b in zip_longest(labels, tabled, fillvalue="")), ""]
+        columns = zip_longest(labels, tabled, fillvalue="")
+        lines += [*(f"  {a:<4}{b}" for a, b in columns if b), ""]
         numbered = [each.map_rows(lambda i: _RowNumber(used.index(i) + 1)) for each in plans]
         shown = numbered[0], numbered[1]
     lines += _sides(breach, *shown, bench.pristine[0].ways)
@@ -80,6 +85,12 @@ def failure(law: Law, breach: Breach, bench: Bench, name: str, seed: int | None)
     )
 
 
+def _listed(rows: list[Any]) -> list[str]:
+    """Rows that make no table, such as images or pairs of sentences: a line each, and no title."""
+    is_long = any(len(brief(row)) > _WIDEST_INLINE_ROWS / 2 for row in rows)
+    return ["", *(brief(row, _LONGEST_LINE) for row in rows)] if is_long else []
+
+
 def _reason(law: Law, breach: Breach) -> str:
     if isinstance(breach.actual, Raised):
         return f"one plan raised {breach.actual!r}"
@@ -99,7 +110,7 @@ def _sides(breach: Breach, baseline: Plan[Any], plan: Plan[Any], routes: Routes)
         first = "unsharded" if relation is UNSHARDED else "baseline"
     sides = [(first, breach.expected, baseline), ("got", breach.actual, plan)]
     sides = sides[relation.compares is Compares.VALIDITY :]
-    answers = [textwrap.wrap(_answer(answer), _WIDEST_ANSWER) for _, answer, _ in sides]
+    answers = [textwrap.wrap(_answer(answer, breach), _WIDEST_ANSWER) for _, answer, _ in sides]
     width = max(len(line) for answer in answers for line in answer)
     lines = []
     for (label, _, each), answer in zip(sides, answers, strict=True):
@@ -130,9 +141,18 @@ def _drawn(plan: Plan[Any], routes: Routes) -> list[str]:
     return [*lines, f"extract({last})"]
 
 
-def _answer(outcome: Any) -> str:
-    raised = isinstance(outcome, Raised)
-    return f"raises {type(outcome.error).__name__}" if raised else brief(outcome, _LONGEST_ANSWER)
+def _answer(outcome: Any, breach: Breach) -> str:
+    """Of an answer that is too long to show, the field in which the first difference lies."""
+    if isinstance(outcome, Raised):
+        return f"raises {type(outcome.error).__name__}"
+    path, sides = "", [outcome, breach.expected, breach.actual]
+    for key in breach.gap.keys if breach.gap else ():
+        fields = list(map(fields_of, sides))
+        is_short = len(brief(sides[1], _LONGEST_ANSWER + 1)) <= _LONGEST_ANSWER
+        if is_short or not all(key in each for each in fields):
+            break
+        path, sides = path + fields[0][key][0], [each[key][1] for each in fields]
+    return f"{path}{': ' * bool(path)}{brief(sides[0], _LONGEST_ANSWER)}"
 
 
 def _details(breach: Breach) -> Iterator[str]:
@@ -174,8 +194,9 @@ def _pin(breach: Breach, rows: list[Any]) -> str:
 
 
 def _abridged(script: str) -> str:
-    lines = script.rstrip().splitlines()
-    if len(lines) <= _MOST_SCRIPT_LINES and all(len(line) <= _LONGEST_LINE for line in lines):
+    lines = _PACKED_DATA.sub("...", script).rstrip().splitlines()
+    is_short = len(lines) <= _MOST_SCRIPT_LINES and max(map(len, lines)) <= _LONGEST_LINE
+    if is_short and not _PACKED_DATA.search(script):
         return "\n".join(lines)
     if len(lines) > _MOST_SCRIPT_LINES:
         end = _MOST_SCRIPT_LINES // 2 - 5

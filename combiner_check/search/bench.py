@@ -22,6 +22,7 @@ from combiner_check.errors import LeftOut
 from combiner_check.execute import cost
 from combiner_check.execute.interpreter import DataSet, Harness, Raised
 from combiner_check.execute.remote import Remote
+from combiner_check.execute.watchdog import watchdog
 from combiner_check.judge.judge import Judge
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.reruns import Rerun
@@ -88,7 +89,8 @@ class Bench:
             builder = builder_for(self.options.data, builder) if subject.takes_arrays else builder
         harness = Harness(subject, builder)
         sample = DataSet(harness, self.pool.rows[-2:])
-        subject.prepare(sample.batch(sample.positions))
+        with watchdog.watching():
+            sample.aside(partial(subject.prepare, sample.batch(sample.positions)))
         return harness
 
     def share(self, usual: float) -> int:

@@ -17,6 +17,7 @@ from typing import Any, cast
 import hypothesis
 from hypothesis import strategies as st
 
+from combiner_check.adapters.wire import is_installed
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.execute.isolation import seed_globals
 from combiner_check.laws import LAWS
@@ -106,6 +107,12 @@ class Search:
                     self._round(self._large.patchworks() if self._large else ())
         if self._large and "scale" in self._ledger.tallies:
             self._ledger.tallies["scale"].reached.insert(0, self._large.reached)
+
+    def unreached(self) -> list[tuple[str, int]]:
+        """The lines that never ran. Those of a library are no news to whoever only calls it."""
+        files = (function.__code__.co_filename for function in self._code.functions)
+        is_a_library = all(map(is_installed, files))
+        return [x for x in self.watch.unreached() if is_a_library or not is_installed(x[0])]
 
     def _round(self, last: Iterable[Job]) -> None:
         wanted, before = self._bench.share(_DRAWN), self._jobs_done

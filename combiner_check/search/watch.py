@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from bytecode import BinaryOp, Bytecode, Instr, Label
+from bytecode.instr import InstrLocation
 
 # Some instructions must follow one another directly. It is safe to add code before these.
 _SAFE_BEFORE = (
@@ -156,13 +157,16 @@ class Watch:
             if isinstance(step, Label):
                 starts_a_branch = True
             elif isinstance(step, Instr):
+                line = step.lineno if isinstance(step.lineno, int) else None
+                # `bytecode` writes a column past 127 wrongly, and a tracer then corrupts memory.
+                step.location = InstrLocation(line, line, None, None)
                 if step.name == "LOAD_CONST" and isinstance(step.arg, CodeType):
                     step.arg = self._watched(step.arg)
-                is_new = starts_a_branch or step.lineno != last_line
-                if is_new and isinstance(step.lineno, int) and step.name.startswith(_SAFE_BEFORE):
+                is_new = starts_a_branch or line != last_line
+                if is_new and line is not None and step.name.startswith(_SAFE_BEFORE):
                     new += _store(step, [("LOAD_CONST", None)], self._branches, len(self._lines))
-                    self._lines.append((code, step.lineno))
-                    starts_a_branch, last_line = False, step.lineno
+                    self._lines.append((code, line))
+                    starts_a_branch, last_line = False, line
                 if step.name == "COMPARE_OP" or (step.name, step.arg) in _WRAPS:
                     operands = [("COPY", 2), ("COPY", 2), ("BUILD_TUPLE", 2)]
                     new += _store(step, operands, self._comparisons, self._sites)

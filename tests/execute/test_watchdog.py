@@ -2,7 +2,7 @@
 
 import pytest
 
-from combiner_check import audit
+from combiner_check import audit, from_functions
 from combiner_check.execute import watchdog
 from combiner_check.strategies import floats
 from zoo.moments import Mean
@@ -36,6 +36,16 @@ def test_an_endless_step_fails_with_its_plan_and_line(combiner, law, monkeypatch
     assert "At test_watchdog.py:" in failure.message
 
 
+def test_a_function_that_hangs_while_it_is_first_looked_at(monkeypatch):
+    def endless(a, b):
+        while True:
+            pass
+
+    monkeypatch.setattr(watchdog, "STEP_SECONDS", 0.5)
+    report = audit(from_functions(int, max, endless), data=[1, 2], laws="sharding")
+    assert "did not return" in report.failures[0].message
+
+
 def test_a_loop_that_ends_only_under_the_usual_rounding_is_no_fault(monkeypatch):
     class HalvesToZero(Mean):
         def extract(self, acc):
@@ -47,3 +57,22 @@ def test_a_loop_that_ends_only_under_the_usual_rounding_is_no_fault(monkeypatch)
     monkeypatch.setattr(watchdog, "STEP_SECONDS", 5)
     rows = [1e16, 1.0, -1e16, 3.0]
     assert audit(HalvesToZero(), data=rows, batch=list, laws="sharding", seed=0).ok
+
+
+HOLDS_THE_GIL = """
+import ctypes
+from combiner_check import audit, from_functions
+from combiner_check.execute import watchdog
+
+def stuck_in_c(a, b):
+    ctypes.PyDLL(None).sleep(4)
+    raise KeyboardInterrupt
+
+watchdog.STEP_SECONDS = 0.5
+audit(from_functions(int, max, stuck_in_c), data=[1, 2], laws="sharding")
+"""
+
+
+def test_a_step_that_holds_the_gil_still_prints_its_stack(python):
+    before_the_end = python(script=HOLDS_THE_GIL).stderr.partition("Traceback")[0]
+    assert "in stuck_in_c" in before_the_end

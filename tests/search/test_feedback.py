@@ -10,6 +10,7 @@ import pytest
 from hypothesis import strategies as st
 
 from combiner_check import audit, from_functions
+from combiner_check.search.watch import Watch
 
 MAGIC = 7_340_033
 OPTIONS = {"rows": st.integers(0, 10**7), "laws": ["sharding"], "seed": 0}
@@ -156,3 +157,14 @@ def test_unreached_is_empty_when_every_branch_ran():
 
     report = audit(SkipsZeros(), **OPTIONS)
     assert (report.ok, report.unreached) == (True, [])
+
+
+def test_code_with_a_very_long_line_keeps_a_sound_table_of_lines():
+    # A table that runs past the code makes any tracer write outside its memory.
+    namespace = {}
+    exec(f"def shout(x):\n    print(\n        {'a' * 130!r}\n    )\n    return x", namespace)
+    shout = namespace["shout"]
+    with Watch([shout]).watching():
+        code = shout.__code__
+    assert code is not shout.__code__
+    assert max(end for _, end, _ in code.co_lines()) == len(code.co_code)
