@@ -91,7 +91,7 @@ def with_nulls(rows: list[Any]) -> list[Any]:
 class _Rollup(Subject):
     name = "from_sql"
     # A query takes about a millisecond, however few its rows.
-    compiled_lines = 3000
+    compiled_lines = 6000
     capabilities = (
         MERGING.without(
             Feature.CHAIN, Feature.COMPUTE_ONTO_RECEIVED, why="a rollup gains rows only by a merge"

@@ -110,5 +110,5 @@ def _cost(data: DataSet, plan: Schedule) -> tuple[int, int]:
         peak = tracemalloc.get_traced_memory()[1]
         if not was_tracing:
             tracemalloc.stop()
-    steps = sum(1 for _ in plan.nodes())
+    steps = 1 + len(list(plan.nodes()))  # the last is extract
     return lines + steps * data.harness.subject.compiled_lines, peak - before

@@ -26,7 +26,7 @@ from combiner_check.execute.watchdog import watchdog
 from combiner_check.judge.judge import Judge
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.reruns import Rerun
-from combiner_check.plan.shapes import merged, pieces
+from combiner_check.plan.shapes import in_turn, merged, pieces
 from combiner_check.plan.steps import Feature
 from combiner_check.plan.tree import Schedule, compute
 from combiner_check.rows.builders import as_builder
@@ -103,7 +103,8 @@ class Bench:
         data = self._probes()[0]
         shards = pieces(data.positions, len(data.rows) // self.contract.min_batch // 2)
         may_merge = Feature.MERGE in self.capabilities and "sharding" not in self.options.skip
-        plan = merged(shards) if may_merge else compute(data.positions)
+        may_chain = Feature.CHAIN in self.capabilities and "sharding" not in self.options.skip
+        plan = merged(shards) if may_merge else in_turn(shards if may_chain else [data.positions])
         numbers = len(shards) * self.state_size + size(list(data.rows), opaque=1)
         try:
             return cost.effort(data, plan, numbers)

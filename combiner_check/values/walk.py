@@ -122,7 +122,10 @@ def map_leaves(value: Any, change: Callable[[Path, Any], Any]) -> Any:
         visits.leave(id(part))
         return part if body is NOTHING and not changed else rebuild(part, body, changed)
 
-    return mapped(value, ())
+    try:
+        return mapped(value, ())
+    finally:
+        del mapped  # it refers to itself, which would keep every array alive until a collection
 
 
 def is_opaque(leaf: Any) -> bool:

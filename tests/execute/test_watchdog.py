@@ -42,7 +42,7 @@ def test_a_function_that_hangs_while_it_is_first_looked_at(monkeypatch):
             pass
 
     monkeypatch.setattr(watchdog, "STEP_SECONDS", 0.5)
-    report = audit(from_functions(int, max, endless), data=[1, 2], laws="sharding")
+    report = audit(from_functions(int, max, endless), data=[1, 2])
     assert "did not return" in report.failures[0].message
 
 
@@ -69,7 +69,7 @@ def stuck_in_c(a, b):
     raise KeyboardInterrupt
 
 watchdog.STEP_SECONDS = 0.5
-audit(from_functions(int, max, stuck_in_c), data=[1, 2], laws="sharding")
+audit(from_functions(int, max, stuck_in_c), data=[1, 2])
 """
 
 
