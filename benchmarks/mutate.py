@@ -1,10 +1,12 @@
 """Mutation testing: break the laws, the judge and what they stand on, and see if a test notices.
 
-    python benchmarks/mutate.py [FILE[:LINE] ...]    # by default, every possible mutant
+    python benchmarks/mutate.py [--every N] [FILE[:LINE] | FOLDER ...]
 
-It works on a temporary copy, and prints each mutant that survives.
+By default it tries every possible mutant. It works on a temporary copy, and prints each mutant that
+survives.
 """
 
+import argparse
 import ast
 import importlib.util
 import multiprocessing
@@ -20,7 +22,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 COMPARISON = "answers"
 LAWS = "laws"
-JUDGE = "judge"
+JUDGE = "judge test_unseen.py -k judge"
 # The tests that watch each part of the source.
 WATCHED = {
     "answers/comparison.py": COMPARISON,
@@ -36,7 +38,7 @@ TARGETS = {
     for file in sorted((ROOT / "combiner_check").glob(pattern))
 }
 # A mutant that runs away counts as killed.
-MOST_SECONDS, MOST_BYTES = 90, 8 * 2**30
+MOST_SECONDS, MOST_BYTES = 120, 8 * 2**30
 OPPOSITES = {
     ast.And: ast.Or,
     ast.Or: ast.And,
@@ -60,20 +62,21 @@ def mutate(node):
     return None
 
 
-def main(chosen):
+def main(chosen, every):
     sources = {name: (ROOT / "combiner_check" / name).read_text() for name in TARGETS}
     places = [
         (name, place)
         for name, source in sources.items()
         for place, node in enumerate(list(ast.walk(ast.parse(source))))
-        if mutate(node) and (not chosen or {name, f"{name}:{node.lineno}"} & chosen)
-    ]
+        if mutate(node)
+        and (not chosen or {name, f"{name}:{node.lineno}", name.split("/")[0]} & chosen)
+    ][::every]
     # Each test run is a fork of this process, so these are imported once.
     for module in ("hypothesis", "pandas", "tensorflow", "torch"):
         importlib.import_module(module)
     survivors = 0
     with tempfile.TemporaryDirectory() as folder:
-        for part in ("combiner_check", "tests", "strategies"):
+        for part in ("combiner_check", "tests", "strategies", "benchmarks"):
             shutil.copytree(
                 ROOT / part,
                 Path(folder, "combiner_check" * (part == "strategies"), part),
@@ -118,4 +121,8 @@ def run_tests(folder, tests):
 
 
 if __name__ == "__main__":
-    main(set(sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("places", nargs="*")
+    parser.add_argument("--every", type=int, default=1)
+    given = parser.parse_args()
+    main(set(given.places), given.every)

@@ -38,6 +38,9 @@ def retraction(case: Case) -> Iterator[Trial]:
             held = _in_any_order(case, [i for i in held if i in retractable])
         return less(plan, held[: max(case.contract.min_batch, 1 + case.below(len(held) or 1))])
 
+    def some_of(rows: list[int]) -> list[int]:
+        return rows[: case.choice((1, 2, len(rows)))]
+
     def seen(plan: Schedule) -> Schedule:
         return read(plan) if case.allows(Feature.READ) and plan.all_rows() else plan
 
@@ -53,8 +56,9 @@ def retraction(case: Case) -> Iterator[Trial]:
         *case.every(NEVER_ADDED, less_some(whole)),
         *case.one_of(
             NEVER_ADDED,
-            lambda: less(whole, _duplicates(case)),
-            lambda: less(merged(case.finest()), _duplicates(case)),
+            lambda: less(whole, some_of(_commonest(case))),
+            lambda: less(merged(case.finest()), some_of(_commonest(case))),
+            lambda: less(whole, _commonest(case)[1:]),
         ),
         *case.one_of(
             NEVER_ADDED,
@@ -91,9 +95,9 @@ def _in_any_order(case: Case, rows: list[int]) -> list[int]:
     return shapes.ordering(rows, case.below) if case.below(2) else rows
 
 
-def _duplicates(case: Case) -> list[int]:
-    """One, two, all but one or all of the rows that are the commonest, if any row occurs twice."""
+def _commonest(case: Case) -> list[int]:
+    """The rows that are the commonest, if any row occurs twice."""
     keys = list(map(identity, case.data.rows))
     ((commonest, count),) = Counter(keys).most_common(1)
     alike = [i for i in case.rows if keys[i] == commonest]
-    return alike[: case.choice((1, 2, count - 1, count - 1, count))] if count > 1 else []
+    return alike if count > 1 else []

@@ -46,5 +46,5 @@ def numbers(value: Any, path: str = "", any_kind: bool = False) -> dict[str, Any
         visits.leave(id(part))
 
     collect(value, path)
-    del collect  # it refers to itself, which would keep the value alive until a collection
+    visits.forget()
     return found

@@ -165,6 +165,10 @@ class Visits:
     def leave(self, key: Hashable) -> None:
         self._inside.discard(key)
 
+    def forget(self) -> None:
+        """A recursive closure lives until a collection, and so would every array that it met."""
+        self._met.clear()
+
     def number(self, key: Hashable) -> int:
         """How many parts were met before this one."""
         return list(self._met).index(key)

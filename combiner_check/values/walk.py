@@ -125,7 +125,7 @@ def map_leaves(value: Any, change: Callable[[Path, Any], Any]) -> Any:
     try:
         return mapped(value, ())
     finally:
-        del mapped  # it refers to itself, which would keep every array alive until a collection
+        visits.forget()
 
 
 def is_opaque(leaf: Any) -> bool:

@@ -15,7 +15,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.database import InMemoryExampleDatabase
 
-from combiner_check import LawViolation, UsageError, audit, check, valid
+from combiner_check import LawViolation, UsageError, audit, check, from_functions, valid
 from combiner_check.strategies import floats, integers
 from zoo import excuses, moments, searched
 
@@ -205,3 +205,11 @@ def test_a_constant_is_found_wherever_the_combiner_lives(python, home):
     """
     ran = python(files={f"{home}/test_labels.py": module}, script=script, PYTHONPATH=home)
     assert ran.stdout.splitlines() == ["[]", "[['__total__']]"], ran.stderr
+
+
+@pytest.mark.parametrize("what", ["A row", "An answer"])
+def test_past_the_limit_of_size_a_check_is_refused(what):
+    huge = np.broadcast_to(0.0, 2**23 + 1)
+    data = np.broadcast_to(huge, (2, huge.size)) if what == "A row" else [1.0, 2.0]
+    with pytest.raises(UsageError, match=f"{what} holds 8,388,609 numbers"):
+        audit(from_functions(float, np.add, np.add, lambda total: huge + total), data=data)
