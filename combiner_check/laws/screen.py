@@ -144,7 +144,7 @@ def _chain(shards: Sequence[Shard], below: Below) -> Layers:
 
 def _now_and_then(below: Below, **layers: Callable[[Schedule], Schedule]) -> Layers:
     """A read or a round trip may also mend a state, so some plans must go without."""
-    return {law: layer for law, layer in layers.items() if not below(3)}
+    return {law: layer for law, layer in layers.items() if below(5) < 2}
 
 
 def _built(

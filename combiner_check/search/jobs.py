@@ -114,7 +114,7 @@ def close(bench: Bench, random: Random) -> Iterator[Job]:
     """Rows as they come, rows all equal, and rows as close together as the source has them."""
     rows, pool = bench.ordinary, bench.pool
     size, equal = (n * bench.contract.min_batch for n in (_CLOSE_ROWS, _EQUAL_ROWS))
-    sets = [pool.repeated(random.sample(rows, min(len(rows), size)), size) for _ in range(2)]
+    sets = [pool.repeated(random.sample(rows, min(len(rows), size)), size) for _ in range(3)]
     kinds = bench.judge.precision.working_types
     if kinds:
         sets += [pool.repeated([random.choice(rows)], equal) for _ in range(bench.share(5))]

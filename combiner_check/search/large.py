@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from random import Random
 from typing import Any
 
@@ -30,11 +30,11 @@ _WIDTHS = (9, 17, 33, 65, 300)
 _BYTE_LIMITS = (127, 255, 300)
 # How many patchworks: always, more for each limit in the code, and for a sketch, whose faults show
 # only in the odd case.
-_PATCHWORKS, _PATCHWORKS_A_LIMIT, _PATCHWORKS_OF_A_SKETCH = 8, 4, 110
+_PATCHWORKS, _PATCHWORKS_A_LIMIT, _PATCHWORKS_OF_A_SKETCH = 8, 4, 100
 _PATCHWORKS_IN_FULL = 2
 # The limits in the combiner's code are tried from the smallest, on this many rows in all.
 SMALLEST_LIMIT, _ROWS_FOR_LIMITS = 8, 32_000
-_MOST_KINDS, _TIES_A_LIMIT = 3, 4
+_MOST_KINDS, _TIES_A_LIMIT, _HEAVY = 3, 4, 8
 _HUGE_BATCH = 2**14 + 1
 # A training loop: 5,000 batches of 8.
 _LONG_STREAM = 40_000
@@ -102,7 +102,18 @@ class LargeCases:
             yield from self._job(self._spread(_HUGE_BATCH), parts)
         if self._bench.options.has_oracle:
             yield from self._for_the_reference(rungs[-1:])
+        if self._bench.options.valid:
+            yield from self._for_a_sketch(shaped[3:][::3])
         yield from self._around_the_limits()
+
+    def _for_a_sketch(self, sizes: list[int]) -> Iterator[Job]:
+        """Its error bound hides all but the shapes that are worst for it."""
+        for count in sizes:  # one row beside very many, and unlike them
+            ranked = self._sorted(self._spread(count + 1))
+            yield from chain(self._job(ranked, [1]), self._job(ranked, [count]))
+        for limit in (limit for limit in self._limits if limit <= _WIDTHS[-2]):
+            for keys in (limit - 1, limit, limit + 1):  # equally heavy keys that just fill it
+                yield from self._job(self._spread(keys) * _HEAVY, [keys * _HEAVY // 2])
 
     def patchworks(self) -> Iterator[Job]:
         random, bench = self._random, self._bench
