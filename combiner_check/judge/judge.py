@@ -15,7 +15,7 @@ from combiner_check.answers.difference import Gap
 from combiner_check.answers.plain import plainly_equal
 from combiner_check.answers.validity import Likely, TopK
 from combiner_check.errors import LeftOut, Unsupported
-from combiner_check.execute.interpreter import DataSet, Raised, Run
+from combiner_check.execute.interpreter import NOTHING, DataSet, Raised, Run
 from combiner_check.execute.watchdog import NoReturn
 from combiner_check.judge import known, limits, sequential
 from combiner_check.judge.dispute import Dispute
@@ -70,19 +70,20 @@ class Judge:
     def domain(self) -> Domain:
         return Domain(self._supply.distinct(_ROWS_FOR_A_DOMAIN))
 
-    def rule(self, trial: Trial, weigh: bool = True) -> Breach | Outcome:
-        """Without `weigh`, no evidence of rounding is sought: quick, for shrinking."""
+    def rule(self, trial: Trial, weigh: bool = True, seen: Any = NOTHING) -> Breach | Outcome:
+        """Without `weigh`, no evidence of rounding is sought: quick, for shrinking. `seen` is
+        the plan's outcome, if a `glance` has run it."""
         try:
-            return self._rule(trial, weigh)
+            return self._rule(trial, weigh, seen)
         except LeftOut:
             return Outcome.LEFT_OUT
 
-    def _rule(self, trial: Trial, weigh: bool) -> Breach | Outcome:
+    def _rule(self, trial: Trial, weigh: bool, seen: Any) -> Breach | Outcome:
         data, plan, relation = trial.data, trial.plan, trial.relation
         if self.criteria.valid is not None and (changed := self._changed_while_held(trial)):
             return changed
         if relation.only_rearranges:
-            actual = data.outcome(plan)
+            actual = data.outcome(plan) if seen is NOTHING else seen
             # A plan that is being shrunk stands for only some of the rows.
             has_all_rows = plan.row_count() == len(data.rows) > 0
             if has_all_rows and self._is_unsharded_answer(trial, actual):
@@ -118,13 +119,13 @@ class Judge:
         outcome = self._weigh(breach)
         return breach if outcome is None else outcome
 
-    def finds_unsharded_answer(self, trial: Trial) -> bool:
-        """Whether a plan over all the rows is plainly right. If not, it may still be."""
+    def glance(self, trial: Trial) -> tuple[bool, Any]:
+        """Whether a plan over all the rows is plainly right, and its outcome if it had one."""
         try:
             actual = trial.data.outcome(trial.plan)
         except (LeftOut, Unsupported):
-            return False
-        return self._is_unsharded_answer(trial, actual)
+            return False, NOTHING
+        return self._is_unsharded_answer(trial, actual), actual
 
     def _is_unsharded_answer(self, trial: Trial, actual: Any) -> bool:
         """The usual case, which needs no run of the baseline."""

@@ -8,13 +8,12 @@ from random import Random
 from typing import Any
 
 from combiner_check.errors import LeftOut, Unsupported
-from combiner_check.execute.interpreter import DataSet
+from combiner_check.execute.interpreter import NOTHING, DataSet
 from combiner_check.judge.randomness import refuse_random
 from combiner_check.judge.trial import Breach, Outcome, Trial
-from combiner_check.laws import LAWS, Law, screen
+from combiner_check.laws import LAWS, Law
 from combiner_check.laws.case import MOST_UNITS, Case, permits
 from combiner_check.laws.law import NotApplicable
-from combiner_check.laws.screen import Layered
 from combiner_check.plan import shapes
 from combiner_check.plan.shapes import Arrangement, merged
 from combiner_check.plan.steps import Feature, Step
@@ -22,9 +21,6 @@ from combiner_check.plan.tree import compute, ship
 from combiner_check.search.bench import Bench
 from combiner_check.search.jobs import Job
 from combiner_check.search.ledger import Ledger
-
-# Enough for variety, and few enough that later checks find most of them built.
-_SCREENS_A_SIZE = 40
 
 
 class Examiner:
@@ -63,40 +59,6 @@ class Examiner:
                 ran.append(name)
         return ran
 
-    def screen(self, job: Job, before_plan: Callable[[Layered], None]) -> None:
-        """Run the commonest laws on this job, several in each plan."""
-        bench, data, tallies = self._bench, job.data, self._ledger.tallies
-        for layered in self._screen_for(job):
-            if bench.subjects.main.ways:
-                routed = bench.subjects.main.routed(layered.plan, self._random)
-                layered = layered._replace(plan=routed)
-            before_plan(layered)
-            if not bench.judge.finds_unsharded_answer(Trial(data, layered.plan, layered.relation)):
-                self._peel(job, layered)
-            elif not job.at_scale:
-                for name in filter(self._ledger.open.__contains__, layered.laws):
-                    tallies[name].decided += 1
-            elif "scale" in tallies:
-                tallies["scale"].decided += 1
-
-    def _screen_for(self, job: Job) -> list[Layered]:
-        laws, contract = self._ledger.open, self._bench.contract
-        if job.at_scale:
-            laws = {name: laws[name] & laws["scale"] for name in laws} if "scale" in laws else {}
-        open_laws = frozenset(laws.items())
-        if job.shards:
-            return screen.of_shards(
-                job.shards, shapes.below_from(self._random), open_laws, contract
-            )
-        tape = self._random.randrange(_SCREENS_A_SIZE)
-        return screen.of_rows(len(job.data.rows), tape, open_laws, contract)
-
-    def _peel(self, job: Job, layered: Layered) -> None:
-        for name, plan, relation in layered.peeled():
-            account = "scale" if job.at_scale else name
-            if name in self._ledger.open and account in self._ledger.open:
-                self._enter_all([Trial(job.data, plan, relation)], LAWS[name], account)
-
     def _keeps_its_name(self, name: str) -> bool:
         return name == "reference" and name in self._bench.options.laws
 
@@ -132,7 +94,7 @@ class Examiner:
             case.allowed &= second.capabilities.allowed
         trials = law.trials(case)
         has_routes = self._bench.subjects.main.ways
-        self._enter_all(self._routed(trials, case) if has_routes else trials, law, account)
+        self.enter_all(self._routed(trials, case) if has_routes else trials, law, account)
         if case.reached:
             self._ledger.tallies[account].reached.append(case.reached)
             case.reached = ""
@@ -144,10 +106,12 @@ class Examiner:
                 trial = trial._replace(plan=self._bench.subjects.main.routed(trial.plan, routes))
             yield trial
 
-    def _enter_all(self, trials: Iterable[Trial], law: Law, account: str) -> None:
+    def enter_all(
+        self, trials: Iterable[Trial], law: Law, account: str, seen: Any = NOTHING
+    ) -> None:
         try:
             for trial in trials:
-                if self.enter(trial, law, account):
+                if self.enter(trial, law, account, seen):
                     return
         except LeftOut:
             self._ledger.tallies[account].left_out += 1
@@ -166,12 +130,14 @@ class Examiner:
         has_baseline = needs.get(baseline.step, True)
         return bool(has_baseline) and permits(trial.plan, allowed, self._bench.contract)
 
-    def enter(self, trial: Trial, law: Law, account: str, retry: bool = True) -> bool:
+    def enter(
+        self, trial: Trial, law: Law, account: str, seen: Any = NOTHING, retry: bool = True
+    ) -> bool:
         """Judge a trial, and say whether it broke the law."""
         bench, tally = self._bench, self._ledger.tallies[account]
         if law.needs is Feature.AWAY:
             trial = trial._replace(data=bench.on_unused_subjects(trial.data))
-        outcome = bench.judge.rule(trial)
+        outcome = bench.judge.rule(trial, seen=seen)
         if outcome is Outcome.AGREES:
             tally.decided += 1
         elif outcome is Outcome.LEFT_OUT:

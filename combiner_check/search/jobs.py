@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from combiner_check.answers.floats import DOUBLE
-from combiner_check.execute.interpreter import DataSet
+from combiner_check.execute import cost
+from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge.precision import sizes_in
 from combiner_check.judge.trial import some_numbers
 from combiner_check.laws.law import Takes
@@ -20,7 +22,8 @@ from combiner_check.search.edits import Edit
 from combiner_check.search.pool import by_some_fields, flattened
 
 _SIZES = (2, 3, 4, 5, 6, 8, 12)
-_OPENING_PAIRS, _LAST_FEW = 3, 8
+_THOROUGH_SIZES = (6, 4, 7)
+_OPENING_PAIRS, _LAST_FEW, _ROWS_WITH_COUNTS = 3, 8, 16
 _PLAIN_ROWS, _CLOSE_ROWS, _EQUAL_ROWS = 6, 16, 7
 # Close rows lie a few thousandths apart, from here up: as prices, positions and times really do.
 _LEAST_OFFSET, _MOST_OFFSET, _CLOSE = 1e5, 1e9, 1e-8
@@ -40,6 +43,14 @@ class Job(NamedTuple):
     at_scale: bool = False
     # Whether a screen stands in for all laws but the `only` ones, unless it shows something rare.
     screened: bool = False
+
+
+def within_limits(bench: Bench, job: Job) -> Job:
+    """The job, less the rows that `unique_by` and `max_rows` rule out."""
+    rows, most = job.data.rows, bench.contract.max_rows
+    kept = bench.pool.unique(rows)
+    kept = kept[:most] if most and len(kept) > most else kept
+    return job if kept is rows else job._replace(data=job.data.with_rows(kept), shards=None)
 
 
 def opening(bench: Bench, law: str) -> Iterator[Job]:
@@ -64,6 +75,35 @@ def typed(bench: Bench) -> Iterator[Job]:
             yield Job(data, Takes.CLOSE_ROWS)
 
 
+def thorough(bench: Bench, random: Random) -> Iterator[Job]:
+    """Every kind of plan that a law names runs at least here."""
+    for size in _THOROUGH_SIZES[: bench.share(len(_THOROUGH_SIZES))]:
+        rows = random.choices(bench.ordinary, k=size * bench.contract.min_batch)
+        yield Job(bench.data(rows), thorough=True)
+
+
+def all_of_data(bench: Bench) -> Iterator[Job]:
+    """The user's `data`, whole, in three uneven shards."""
+    rows, reach = bench.pool.unique(bench.options.data), bench.reach
+    most = bench.contract.max_rows or (
+        len(rows) if reach.linear else max(reach.rows, cost.FEW_ROWS)
+    )
+    if len(rows) > most:
+        bench.judge.notes.append(
+            f"Only the first {most:,} rows of data ran as a whole: {reach.why}."
+        )
+        rows = [rows[i] for i in range(most)]
+    cuts = sorted({0, len(rows) // 7, len(rows) // 2, len(rows)})
+    data = bench.data(rows)
+    shards: list[Sequence[int]] = [range(*run) for run in pairwise(cuts)]
+    yield Job(data, only=("sharding", "serialization"), shards=shards)
+    yield Job(data, only=("order", "reference"), shards=shards, thorough=True)
+    if isinstance(data.whole, Raised):
+        bench.judge.notes.append(
+            f"All of data in one batch was left out: it raises {data.whole!r}."
+        )
+
+
 def pooled(bench: Bench, rows: Sequence[Any], count: int, random: Random) -> Iterator[Job]:
     """Some of these rows. Sorted, they give shards that are all negative, all NaN or one key."""
     start = random.randrange(len(rows) or 1)
@@ -79,6 +119,9 @@ def pooled(bench: Bench, rows: Sequence[Any], count: int, random: Random) -> Ite
 def last_few(bench: Bench, special: Sequence[Sequence[Any]], random: Random) -> Iterator[Job]:
     """A hash that depends on the process shows most surely as one row that counts as two."""
     count = bench.share(_LAST_FEW)
+    # Each row has its own count, or else counts that change places would go unseen.
+    distinct = enumerate(bench.pool.rows[:_ROWS_WITH_COUNTS])
+    special = [*special, [row for n, row in distinct for _ in range(1 + n % 7)]]
     usual = [job.data.rows for job in pooled(bench, bench.pool.as_drawn, count, random)]
     for place, rows in enumerate([*usual, *special]):
         if place < len(usual) and random.random() < 0.8:

@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from random import Random
 from typing import Any
 
-from combiner_check.execute import cost
-from combiner_check.execute.interpreter import Raised, Run
-from combiner_check.plan.tree import compute
-from combiner_check.search import edits, patchwork
-from combiner_check.search.backend import Blank
+from combiner_check.execute.interpreter import Raised
+from combiner_check.search import patchwork
 from combiner_check.search.bench import Bench
-from combiner_check.search.edits import Edit
+from combiner_check.search.bulk import ROWS_TO_TELL, Bulk
 from combiner_check.search.jobs import Job
-from combiner_check.search.pool import by_some_fields, flattened
-from combiner_check.values.walk import contents, size
 
 # Each rung is just past a power of two, and its halves are not.
 LADDER = tuple(2**power + 1 for power in range(4, 13))
@@ -34,12 +26,11 @@ _PATCHWORKS, _PATCHWORKS_A_LIMIT, _PATCHWORKS_OF_A_SKETCH = 8, 4, 100
 _PATCHWORKS_IN_FULL = 2
 # The limits in the combiner's code are tried from the smallest, on this many rows in all.
 SMALLEST_LIMIT, _ROWS_FOR_LIMITS = 8, 32_000
-_MOST_KINDS, _TIES_A_LIMIT, _HEAVY = 3, 4, 8
+# How many cases of tied rows a small limit gets, and how often a heavy key comes.
+_TIES_A_LIMIT, _HEAVY = 4, 8
 _HUGE_BATCH = 2**14 + 1
 # A training loop: 5,000 batches of 8.
 _LONG_STREAM = 40_000
-# An accumulator of at most this many numbers cannot be keeping distinct rows apart.
-_SMALL_STATE, _ROWS_TO_TELL = 64, 160
 # All the accumulators of a merge are alive at once.
 _MOST_NUMBERS_AT_ONCE = 4_000_000
 
@@ -50,20 +41,14 @@ class LargeCases:
         self._bench, self._pool, self._random = bench, bench.pool, random
         self._most = bench.reach.rows
         self._limits = sorted({n for n in limits if 1 < n < self._most})
-        # With `valid` or `unique_by`, repeats will not do in place of distinct rows.
-        options = bench.options
-        self._some_rows = bench.ordinary[: min(_ROWS_TO_TELL, self._most)]
-        self._needs_distinct = bool(options.valid or options.unique_by) or self._tells_rows_apart()
-        # An accumulator that stays small has no large part for a merge to adopt.
-        held = self._state_size(self._some_rows)
-        self._can_share, self._is_opaque = held > _SMALL_STATE, held == math.inf
-        self._rows, self._drawn = bench.ordinary, len(bench.pool.rows)
+        self._bulk = Bulk(bench, random)
         self._largest, self._top_of_shapes, self._is_plain = 0, 0, False
         self._most_shards = max(_WIDTHS[0], int(_MOST_NUMBERS_AT_ONCE // (bench.state_size + 1)))
 
     @property
     def reached(self) -> str:
-        distinct = f" ({len(self._rows):,} distinct)" if len(self._rows) < self._largest else ""
+        count = len(self._bulk.rows)
+        distinct = f" ({count:,} distinct)" if count < self._largest else ""
         why = self._bench.reach.why
         stopped = f", as {why}" if why and self._largest < LADDER[-1] else ""
         return f"up to {self._largest:,} rows a shard{distinct}{stopped}"
@@ -76,44 +61,54 @@ class LargeCases:
                 yield from self._wide(width, unit)
         yield from self.patchworks()
         rungs = [rung for rung in LADDER if rung + self._few(rung) <= self._most]
+        yield from self._ladder(rungs, may_hide_a_limit)
+        for count in _BYTE_LIMITS:
+            rows = self._pool.repeated(self._bulk.spread(1), count)
+            yield from self._job(rows, [count // 2])
+        if (
+            self._bench.reach.vectorized
+            and self._most > _HUGE_BATCH
+            and not self._bulk.are_distinct
+        ):
+            # Vectorized code is cheap at any size, and may count a batch in a narrow type.
+            parts = [_HUGE_BATCH // _WIDTHS[0]] * (_WIDTHS[0] - 1)
+            yield from self._job(self._bulk.spread(_HUGE_BATCH), parts)
+        if self._bench.options.has_oracle:
+            yield from self._for_the_reference(rungs[-1:])
+        if self._bench.options.valid:
+            yield from self._for_a_sketch(rungs[3::3])
+        yield from self._around_the_limits()
+
+    def _ladder(self, rungs: list[int], may_hide_a_limit: Callable[[], bool]) -> Iterator[Job]:
+        """Halves that pass each rung only together, and then uneven shapes at the top."""
+        bulk = self._bulk
         for rung in rungs[:-1]:
-            yield from self._job(self._spread(rung), [rung // 2])
-        is_plain = self._is_plain = not (
-            may_hide_a_limit() or self._is_opaque or self._bench.options.valid
+            yield from self._job(bulk.spread(rung), [rung // 2])
+        self._is_plain = not (
+            may_hide_a_limit() or bulk.state_is_opaque or self._bench.options.valid
         )
-        for rung in rungs[-1:]:
-            cut = rung if is_plain else rung // 2
-            yield from self._job(self._spread(rung + self._few(rung) * is_plain), [cut])
-        shaped = [rung for rung in rungs if rung <= _TOP_FOR_PLAIN_CODE or not is_plain]
+        for top in rungs[-1:]:
+            if self._is_plain:
+                yield from self._job(bulk.spread(top + self._few(top)), [top])
+            else:
+                yield from self._job(bulk.spread(top), [top // 2])
+                yield from self._job(bulk.spread(top), [top // _WIDTHS[2]] * _WIDTHS[2])
+        shaped = [rung for rung in rungs if rung <= _TOP_FOR_PLAIN_CODE or not self._is_plain]
         self._top_of_shapes = max(shaped, default=0)
         for rung in shaped[-2:-1]:
             yield from self._two_large(rung // 2)
         # What breaks past a threshold also breaks at the top. The laws that stop lower get a rung.
         for rung in {*shaped[-1:], *shaped[3:4]}:
             yield from self._lopsided(rung)
-        for rung in () if is_plain else rungs[-1:]:  # a wide merge of shards that are not small
-            yield from self._job(self._spread(rung), [rung // _WIDTHS[2]] * _WIDTHS[2])
-        for count in _BYTE_LIMITS:
-            rows = self._pool.repeated(self._spread(1), count)
-            yield from self._job(rows, [count // 2])
-        if self._bench.reach.vectorized and self._most > _HUGE_BATCH and not self._needs_distinct:
-            # Vectorized code is cheap at any size, and may count a batch in a narrow type.
-            parts = [_HUGE_BATCH // _WIDTHS[0]] * (_WIDTHS[0] - 1)
-            yield from self._job(self._spread(_HUGE_BATCH), parts)
-        if self._bench.options.has_oracle:
-            yield from self._for_the_reference(rungs[-1:])
-        if self._bench.options.valid:
-            yield from self._for_a_sketch(shaped[3:][::3])
-        yield from self._around_the_limits()
 
     def _for_a_sketch(self, sizes: list[int]) -> Iterator[Job]:
         """Its error bound hides all but the shapes that are worst for it."""
         for count in sizes:  # one row beside very many, and unlike them
-            ranked = self._sorted(self._spread(count + 1))
+            ranked = self._bulk.ranked(self._bulk.spread(count + 1))
             yield from chain(self._job(ranked, [1]), self._job(ranked, [count]))
         for limit in (limit for limit in self._limits if limit <= _WIDTHS[-2]):
             for keys in (limit - 1, limit, limit + 1):  # equally heavy keys that just fill it
-                yield from self._job(self._spread(keys) * _HEAVY, [keys * _HEAVY // 2])
+                yield from self._job(self._bulk.spread(keys) * _HEAVY, [keys * _HEAVY // 2])
 
     def patchworks(self) -> Iterator[Job]:
         random, bench = self._random, self._bench
@@ -122,7 +117,7 @@ class LargeCases:
         count = _PATCHWORKS + _PATCHWORKS_A_LIMIT * min(len(sizeable), 4)
         for turn in range(bench.share(_PATCHWORKS_OF_A_SKETCH if bench.options.valid else count)):
             # One missing value swamps a large case, so only a few have any.
-            source = self._spread if random.random() < 0.85 else self._as_they_come
+            source = self._bulk.spread if random.random() < 0.85 else self._bulk.as_they_come
             rows, sizes = patchwork.drawn(source, limits, random)
             # It is a sketch that may lose a little at each of hundreds of merges.
             sizes = sizes if bench.options.valid else sizes[: _WIDTHS[2]]
@@ -131,10 +126,7 @@ class LargeCases:
     def past_the_limits(self) -> list[Any]:
         """Enough rows to pass each limit of the code that a usual rung would."""
         limit = max((limit for limit in self._limits if limit < LADDER[-1]), default=0)
-        return self._spread(min(max(limit + limit // 4, _ROWS_TO_TELL), self._most // 2))
-
-    def _as_they_come(self, count: int) -> list[Any]:
-        return self._random.choices(self._pool.as_drawn, k=count)
+        return self._bulk.spread(min(max(limit + limit // 4, ROWS_TO_TELL), self._most // 2))
 
     def _around_the_limits(self) -> Iterator[Job]:
         """Just under, at and just over each limit: in one shard, across two, and in shards."""
@@ -143,7 +135,7 @@ class LargeCases:
             if (left := left - limit) < 0:
                 return
             few, is_small = self._few(limit), limit <= _WIDTHS[-1]
-            rows, same = self._spread(limit + 2 * few), self._spread(1)
+            rows, same = self._bulk.spread(limit + 2 * few), self._bulk.spread(1)
             for count in (limit - 1, limit, limit + 1):
                 halves = [count // 2, count - count // 2]
                 yield from self._job(rows[:count], halves)
@@ -159,32 +151,35 @@ class LargeCases:
             repeats = self._pool.repeated(same, limit + 2 * few)
             for job in self._job([*rows[:few], *repeats], [few], is_small):
                 yield job._replace(thorough=is_small)
-            kinds = self._one_of_each_kind
+            kinds = self._bulk.one_of_each_kind
             for row in kinds if len(kinds) > 1 else ():  # such as a row whose value is missing
                 yield from self._job(self._pool.repeated([row], limit + few), [limit // 2])
             for _ in range(_TIES_A_LIMIT if limit <= _WIDTHS[-2] else is_small):
-                yield from self._job(self._in_ties(2 * limit), [limit])
+                yield from self._job(self._bulk.in_ties(2 * limit), [limit])
             if is_small:
                 for step in (1, -1):  # a fast path for sorted rows may look at only so many
-                    ranked = self._sorted(rows[: limit + 2])[::step]
+                    ranked = self._bulk.ranked(rows[: limit + 2])[::step]
                     yield from self._job([*ranked[1:], ranked[0]], [limit])
             if is_small or limit + few > self._top_of_shapes:
                 yield from self._lopsided(limit + few)
             if limit < LADDER[-1]:
                 yield from self._two_large(limit + few)
             if limit <= _WIDTHS[-2]:
-                yield from self._job(self._sorted(self._spread(8 * limit + 16)), [8] * (limit + 2))
+                yield from self._job(
+                    self._bulk.ranked(self._bulk.spread(8 * limit + 16)), [8] * (limit + 2)
+                )
 
     def _two_large(self, count: int) -> Iterator[Job]:
         """Two shards of this size: one pair that shares rows, and one that is sorted apart."""
-        rows = self._spread(2 * count)
+        rows = self._bulk.spread(2 * count)
         shared = [*rows[:count], *rows[count // 2 : count // 2 + count]]
+        # An accumulator that stays small has no large part for a merge to adopt.
         for job in self._job(shared, [count, count]):
-            yield job._replace(only=("isolation",) * self._can_share)
-        yield from self._job(self._sorted(rows), [count, count])
+            yield job._replace(only=("isolation",) * self._bulk.state_is_large)
+        yield from self._job(self._bulk.ranked(rows), [count, count])
 
     def _wide(self, width: int, unit: int) -> Iterator[Job]:
-        rows = self._sorted(self._spread(width * unit))
+        rows = self._bulk.ranked(self._bulk.spread(width * unit))
         yield from self._job(rows, [unit] * width, width in _WIDTHS[1:2])
         if width < _WIDTHS[-1]:
             # A maximum or a mode would not miss one row, so here the last shard decides it.
@@ -194,9 +189,9 @@ class LargeCases:
     def _lopsided(self, count: int) -> Iterator[Job]:
         """One large shard and small ones, both ways round."""
         few = self._few(count)
-        rows = self._spread(count + 2 * few)
+        rows = self._bulk.spread(count + 2 * few)
         # Sorted, the shards differ, so that a sketch cannot drop one and still be about right.
-        ranked = self._sorted(rows)
+        ranked = self._bulk.ranked(rows)
         # A screen turns the shards round, if it may.
         both_ways = count <= _WIDTHS[-1] or self._bench.options.ordered or not self._is_plain
         if both_ways:
@@ -204,8 +199,8 @@ class LargeCases:
         yield from self._job(ranked, [count, few, few], count <= _WIDTHS[-1])
         if count < LADDER[-1]:
             several = [count, *[count // 4 + 1] * 4]
-            yield from self._job(self._spread(sum(several)), several)
-        if self._needs_distinct:  # the large shard holds little, and the small one much
+            yield from self._job(self._bulk.spread(sum(several)), several)
+        if self._bulk.are_distinct:  # the large shard holds little, and the small one much
             narrow = [*self._pool.repeated(ranked[:2], count), *rows[: 4 * few]]
             yield from self._job(narrow, [count])
         # The small shard repeats some rows of the large one, and has some of its own.
@@ -217,16 +212,16 @@ class LargeCases:
     def _for_the_reference(self, top: list[int]) -> Iterator[Job]:
         """What is wrong in the same way on every route shows only against `reference`."""
         for count in top:
-            for job in self._job(self._spread(count), [count]):
+            for job in self._job(self._bulk.spread(count), [count]):
                 yield job._replace(only=("reference",), screened=False, thorough=True)
         if not self._bench.harness.reference:
             return
-        for row in [self._pool.simplest[0], *self._one_of_each_kind]:
+        for row in [self._pool.simplest[0], *self._bulk.one_of_each_kind]:
             for count in top:
                 yield from self._job(self._pool.repeated([row], count), [count])
         count = min(self._bench.share(_LONG_STREAM), self._bench.contract.max_rows or _LONG_STREAM)
-        if self._bench.reach.linear and self._most > LADDER[-1] and not self._needs_distinct:
-            rows = self._pool.repeated(self._rows, min(count, _LONG_STREAM))
+        if self._bench.reach.linear and self._most > LADDER[-1] and not self._bulk.are_distinct:
+            rows = self._pool.repeated(self._bulk.rows, min(count, _LONG_STREAM))
             data = self._bench.data(rows)
             yield Job(data, only=("reference",), shards=[data.positions], thorough=True)
 
@@ -243,78 +238,6 @@ class LargeCases:
         if not isinstance(data.whole, Raised):
             self._largest = max(self._largest, *map(len, shards))
 
-    def _spread(self, count: int) -> list[Any]:
-        """Ordinary rows in a random order: distinct ones, where that could matter."""
-        while self._needs_distinct and len(self._rows) < count:
-            # Ask for more by the share that has turned out not to be ordinary.
-            wanted = self._drawn * count // len(self._rows) + cost.FEW_ROWS
-            if len(more := self._pool.distinct(wanted)[self._drawn :]) == 0:
-                break
-            self._drawn += len(more)
-            self._rows = list(self._pool.unique([*self._rows, *self._bench.like_ordinary(more)]))
-        sample = self._random.sample(self._rows, min(len(self._rows), count))
-        return self._pool.repeated(sample, count)
-
-    @cached_property
-    def _one_of_each_kind(self) -> list[Any]:
-        """Rows that differ in the types of their fields, from the commonest kind to the rarest."""
-        rows = self._pool.as_drawn[:_ROWS_TO_TELL]
-        kinds = [tuple(map(type, contents(row))) for row in rows]
-        return [rows[kinds.index(kind)] for kind, _ in Counter(kinds).most_common(_MOST_KINDS)]
-
-    def _in_ties(self, count: int) -> list[Any]:
-        """Rows in small groups that share all but their last field, so that a cut splits a tie."""
-        scripts = [
-            edits.edited(choices, Edit(len(choices) - 1, Blank.FRESH))
-            for choices in filter(None, map(self._pool.choices_of, self._spread(count // 3)))
-            for _ in range(self._random.randint(2, 5))
-        ]
-        rows = flattened(self._pool.play(scripts)) or self._spread(count)
-        return self._random.sample(rows, len(rows))
-
-    def _sorted(self, rows: list[Any]) -> list[Any]:
-        key = by_some_fields(self._random)
-        copies, distinct = Counter(map(id, rows)), dict(zip(map(id, rows), rows, strict=True))
-        ranked = sorted(distinct.values(), key=key, reverse=self._random.random() < 0.5)
-        return [row for row in ranked for _ in range(copies[id(row)])]
-
     def _few(self, count: int) -> int:
         """Enough rows that not all can collide with those of a shard this large."""
         return (2 + count // 256) * self._bench.contract.min_batch
-
-    def _tells_rows_apart(self) -> bool:
-        """Drawing thousands of distinct rows is slow, so it is done only where the accumulator
-        could tell them from repeats."""
-        rows = self._some_rows
-        distinct = self._state_size(rows)
-        if distinct <= _SMALL_STATE or distinct == math.inf:
-            return distinct > _SMALL_STATE
-        # A state that keeps every row reaches its thresholds on repeats just as well.
-        return self._state_size(rows[:1] * len(rows)) < self._state_size(rows[:1]) + len(rows) - 1
-
-    def _state_size(self, rows: list[Any]) -> float:
-        run = Run(self._bench.data(rows))
-        accumulator = run.attempt(run.accumulator, compute(run.data.positions))
-        return math.inf if isinstance(accumulator, Raised) else size(run.subject.state(accumulator))
-
-
-def all_of_data(bench: Bench) -> Iterator[Job]:
-    """The user's `data`, whole, in three uneven shards."""
-    rows, reach = bench.pool.unique(bench.options.data), bench.reach
-    most = bench.contract.max_rows or (
-        len(rows) if reach.linear else max(reach.rows, cost.FEW_ROWS)
-    )
-    if len(rows) > most:
-        bench.judge.notes.append(
-            f"Only the first {most:,} rows of data ran as a whole: {reach.why}."
-        )
-        rows = [rows[i] for i in range(most)]
-    cuts = sorted({0, len(rows) // 7, len(rows) // 2, len(rows)})
-    data = bench.data(rows)
-    shards: list[Sequence[int]] = [range(*run) for run in pairwise(cuts)]
-    yield Job(data, only=("sharding", "serialization"), shards=shards)
-    yield Job(data, only=("order", "reference"), shards=shards, thorough=True)
-    if isinstance(data.whole, Raised):
-        bench.judge.notes.append(
-            f"All of data in one batch was left out: it raises {data.whole!r}."
-        )

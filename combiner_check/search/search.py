@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from random import Random
@@ -31,10 +30,11 @@ from combiner_check.search.bench import Bench
 from combiner_check.search.code import OwnCode
 from combiner_check.search.examiner import Examiner
 from combiner_check.search.jobs import Job
-from combiner_check.search.large import SMALLEST_LIMIT, LargeCases, all_of_data
+from combiner_check.search.large import SMALLEST_LIMIT, LargeCases
 from combiner_check.search.ledger import Ledger
 from combiner_check.search.likeness import LikenessToNoRows
 from combiner_check.search.sanity import Sanity
+from combiner_check.search.screening import Screening
 from combiner_check.search.steer import Steering
 from combiner_check.search.watch import Watch
 from combiner_check.strategies import arrangements, cases
@@ -44,8 +44,7 @@ from combiner_check.values.text import brief
 _DRAWN, _POOLED, _POOLED_REAL = 20, 16, 40
 # And the cases of rows that lean to the edges of the strategy.
 _ODD_JOBS, _ODD_ROWS = 16, 96
-_THOROUGH_SIZES = (6, 4, 7)
-# Of both kinds, this share goes through every law. The rest are screened.
+# Of those two kinds, this share goes through every law. The rest are screened.
 _SHARE_IN_FULL = 0.25
 # About how many jobs a usual search has, for a progress bar.
 _USUAL_JOBS = 70
@@ -53,14 +52,10 @@ _USUAL_JOBS = 70
 _COMMONPLACE = 20
 # The number of a comparison that is not in the code.
 _AGAINST_NO_ROWS = -1
-_MOST_ROWS_TO_LISTEN, _ROWS_WITH_COUNTS = 8, 16
+_MOST_ROWS_TO_LISTEN = 8
 # None of these gives the code an empty shard, whose zeros would make every comparison with a
 # default look as if it had been met.
 _LISTENED_TO = ("sharding", "associativity", "order", "serialization", "restore", "reference")
-# A screen has no layer for these laws, so they run on some of the small cases that it sees.
-_UNSCREENED, _ONE_IN_UNSCREENED = ("resume", "reset", "retraction", "idempotence"), 3
-# A screen cannot show that a merge shares a part, so that law gets more of the rare cases.
-_TIMES_IN_FULL, _TIMES_FOR_ALIASING = 2, 6
 
 
 def _first_rows(job: Job) -> str:
@@ -81,14 +76,12 @@ class Search:
         self.examiner, self.sanity = Examiner(bench, ledger), Sanity(bench)
         self._code = OwnCode(bench.subjects.main)
         self.watch = Watch(self._code.functions)
+        self._screening = Screening(bench, ledger, self.examiner, self.watch)
         self._steering = Steering(bench, self._code, self.watch, self._try_quickly)
         self._likeness = LikenessToNoRows(bench)
         self._start = time.monotonic()
         self._deadline = self._start + (bench.options.seconds or math.inf)
         self._large: LargeCases | None = None
-        # The branches that small cases take, and how often large ones took each set of others.
-        self._common: frozenset[int] = frozenset()
-        self._times_taken: Counter[frozenset[int]] = Counter()
         # Whether `seconds` ran out before the usual search was done.
         self.was_cut_short = False
 
@@ -130,25 +123,21 @@ class Search:
     def _small_jobs(self, extra: int) -> Iterator[Job]:
         bench, pool = self._bench, self._bench.pool
         count = bench.share(_POOLED_REAL if pool.is_real else _POOLED) + extra
-        # Every kind of plan that a law names runs at least here.
-        for size in _THOROUGH_SIZES[: bench.share(len(_THOROUGH_SIZES))]:
-            rows = self._random.choices(bench.ordinary, k=size * bench.contract.min_batch)
-            yield Job(bench.data(rows), thorough=True)
+        yield from jobs.thorough(bench, self._random)
         odd = pool.odd(bench.share(_ODD_ROWS))
         for rows, wanted in ((pool.as_drawn, count), (odd, bench.share(_ODD_JOBS) * bool(odd))):
             for turn, job in enumerate(jobs.pooled(bench, rows, wanted, self._random)):
                 if turn < _SHARE_IN_FULL * wanted:
                     yield job._replace(typical=True)
                 else:
-                    self._screen(job._replace(typical=True), listens=False)
+                    self._screen(job._replace(typical=True))
         self._require_answers()
         # One rare value may be all that the wire loses, so every row travels alone.
         rows = [*odd, *pool.rows[: bench.share(len(pool.rows))]]
         for row in rows if "serialization" in self._ledger.open else ():
-            self._screen(Job(self._in_batches([row])), listens=False)
+            self._screen(Job(self._in_batches([row])))
         for derived, is_new in self._steering.cases():
             yield Job(self._in_batches(derived), thorough=is_new)
-        self._common = self._common or frozenset(self.watch.reached)
 
     def _in_batches(self, rows: Sequence[Any]) -> DataSet:
         """Each row often enough to be a batch of its own."""
@@ -161,7 +150,7 @@ class Search:
         if "stability" in self._ledger.open:
             yield from jobs.close(bench, chance)
         if bench.pool.is_real:
-            yield from all_of_data(bench)
+            yield from jobs.all_of_data(bench)
         reference_goes_far = "scale" not in (*bench.options.skip, *bench.options.xfail)
         if "scale" in self._ledger.open or (
             reference_goes_far and "reference" in self._ledger.open
@@ -175,9 +164,6 @@ class Search:
         # Last, so that the other process has had the longest to start.
         rare = [row for rows in self._steering.rare_cases for row in rows]
         special = [rare[-MOST_UNITS:]] * bool(rare)
-        # Each row has its own count, or else counts that change places would go unseen.
-        distinct = bench.pool.rows[:_ROWS_WITH_COUNTS]
-        special.append([row for n, row in enumerate(distinct) for _ in range(1 + n % 7)])
         if self._large and "scale" in self._ledger.open:
             special.append(self._large.past_the_limits())
         yield from jobs.last_few(bench, special, chance)
@@ -185,7 +171,8 @@ class Search:
     def _may_hide_a_limit(self) -> bool:
         is_unwatched = not self._code.functions
         is_short = any(limit >= SMALLEST_LIMIT for limit in self._steering.limits_not_passed())
-        return bool(is_unwatched or is_short or self._times_taken or self.watch.unreached())
+        has_mattered = self._screening.size_has_mattered
+        return is_unwatched or is_short or has_mattered or bool(self.watch.unreached())
 
     def _draw_cases(self, count: int) -> None:
         """Whole cases, from the backend in the user's settings."""
@@ -218,7 +205,7 @@ class Search:
 
     def _arrange(self, queue: Iterable[Job]) -> None:
         """Run jobs whose rows are given. If anyone is looking, each is a test case of its own."""
-        runnable = filter(None, map(self._after_screening, filter(None, map(self._fitted, queue))))
+        runnable = self._runnable(queue)
         is_verbose = self._settings.verbosity >= hypothesis.Verbosity.verbose
 
         def body(data: st.DataObject) -> None:
@@ -247,32 +234,16 @@ class Search:
         assert drawn
         return cast(Arrangement, drawn[0])
 
-    def _after_screening(self, job: Job) -> Job | None:
-        """What is left to do on a large job. Every law is worth its cost only where size makes
-        the code take branches of its own, and only the first times that it takes the same ones."""
-        if not job.screened:
-            return job
-        self.watch.take()
-        self._screen(job, listens=False)
-        if rare := self.watch.take().branches - self._common:
-            self._times_taken[rare] += 1
-            if self._times_taken[rare] <= _TIMES_IN_FULL:
-                return job._replace(only=())
-            if self._times_taken[rare] <= _TIMES_FOR_ALIASING:
-                return job._replace(only=("isolation",))
-        return job if job.only else None
-
-    def _fitted(self, job: Job) -> Job | None:
-        """The job within `unique_by` and `max_rows`, if any open law takes it."""
-        names = self._ledger.open if job.screened or not job.only else job.only
-        wanted = (LAWS[name] for name in names if name in self._ledger.open)
-        return self._within_limits(job) if any(x.takes is job.takes for x in wanted) else None
-
-    def _within_limits(self, job: Job) -> Job:
-        rows, most = job.data.rows, self._bench.contract.max_rows
-        kept = self._bench.pool.unique(rows)
-        kept = kept[:most] if most and len(kept) > most else kept
-        return job if kept is rows else job._replace(data=job.data.with_rows(kept), shards=None)
+    def _runnable(self, queue: Iterable[Job]) -> Iterator[Job]:
+        """The jobs that some open law takes, less those that a screen has settled."""
+        for job in queue:
+            if self._is_over():
+                return
+            names = self._ledger.open if job.screened or not job.only else job.only
+            if any(LAWS[name].takes is job.takes for name in names if name in self._ledger.open):
+                fitted = jobs.within_limits(self._bench, job)
+                if left := self._screening.what_is_left(fitted) if job.screened else fitted:
+                    yield left
 
     def _examine(self, job: Job, arrangement: Arrangement) -> None:
         # Hypothesis draws many near copies of a case, and each should make other choices.
@@ -303,20 +274,12 @@ class Search:
             self.watch.listen(to_comparisons=False)
             self.watch.compared(_AGAINST_NO_ROWS, *self._likeness.operands(data))
 
-    def _screen(self, job: Job, listens: bool) -> None:
-        job = self._within_limits(job)
-        if self._is_over():
-            return
-        self.watch.listen(listens)
-        self.sanity.saw(job.data, job.typical)
-        self.examiner.screen(job, lambda x: self.watch.listen(listens and "empty" not in x.laws))
-        in_turn = (listens or job.typical) and not self._random.randrange(_ONE_IN_UNSCREENED)
-        wanted = ("reference", *_UNSCREENED) if in_turn else ("reference",)
-        if laws := tuple(filter(self._ledger.open.__contains__, wanted)):
-            self.watch.listen(listens and laws == ("reference",))
-            units = len(self.examiner.units(job))
-            arrangement = shapes.one_each(units, shapes.below_from(self._random))
-            self.examiner.examine(job._replace(only=laws), arrangement)
+    def _screen(self, job: Job, listens: bool = False) -> None:
+        if not self._is_over():
+            job = jobs.within_limits(self._bench, job)
+            self.watch.listen(listens)
+            self.sanity.saw(job.data, job.typical)
+            self._screening.run(job, listens)
 
     def _is_late(self) -> bool:
         return time.monotonic() > self._deadline

@@ -1,11 +1,19 @@
 """A screen mixes several laws in one plan, and comes apart into their own trials."""
 
+import operator
+
 import pytest
 
-from combiner_check import Contract
+from combiner_check import Contract, from_functions
+from combiner_check.frontends.audit import Audit
 from combiner_check.laws import screen
 from combiner_check.plan.steps import Feature
 from combiner_check.plan.tree import features
+from combiner_check.search.examiner import Examiner
+from combiner_check.search.jobs import Job
+from combiner_check.search.screening import Screening
+from combiner_check.search.watch import Watch
+from combiner_check.strategies import integers
 
 EVERYTHING = frozenset(Feature)
 
@@ -33,3 +41,17 @@ def test_a_law_that_is_closed_or_a_feature_that_is_ruled_out_stays_out():
     found = screens(4, ["sharding", "serialization"], allowed)
     used = frozenset().union(*(features(x.plan) for x in found))
     assert used == {Feature.MERGE, Feature.SHIP}
+
+
+def test_a_wrong_answer_that_never_comes_again_is_not_dropped():
+    lies = []
+    kept = from_functions(
+        list, lambda rows, row: [*rows, row], operator.add, lambda rows: (lies or rows).pop()
+    )
+    options = {"rows": integers(), "valid": lambda rows, row: row in rows, "laws": "sharding"}
+    audit = Audit(kept, options | {"seed": 0})
+    bench, ledger = audit.bench, audit.ledger(())
+    lies.append("no row at all")
+    job = Job(bench.data([1, 2]))
+    Screening(bench, ledger, Examiner(bench, ledger), Watch([])).run(job)
+    assert ledger.tallies["sharding"].breach.actual == "no row at all"
