@@ -1846,7 +1846,7 @@ ORDER = "order"
 
 def entry(kind, faulty, source, batch=list, **options):
     options = {"data" if isinstance(source, list) else "rows": source, "batch": batch, **options}
-    return {"kind": kind, "correct": faulty.__base__(), "faulty": faulty(), "options": options}
+    return {"kind": kind, "correct": faulty.__base__, "faulty": faulty, "options": options}
 
 
 ENTRIES = [
