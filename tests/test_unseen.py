@@ -26,6 +26,8 @@ UNREACHED = {
     "LastTradeMergesInSeconds CircuitBreakerForgetsOpen MedianSizeStaleShift ReachSmallIntoLarge "
     "CacheHitsSixDigits VocabularyBuiltinHash JobOutcomesInSetOrder RainfallVectorized "
     "LiveBlocksByteCounts PartitionBoundsSniffOrder",
+    "hard_6": "MotifNoFallback ClassSharesHalfPrecision ShoppersBuiltinHash "
+    "RefusalsSetOrder FilledLoadLimitEachSide ShoeSizesNanByIdentity",
 }
 FALSE_ALARMS = {"numerical_1": "SingularValues", "numerical_4": "IncrementalSpectrum"}
 

@@ -6,6 +6,7 @@ this file is counts too large to list, reached by merging an accumulator with it
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -30,7 +31,7 @@ from combiner_check.plan.tree import compute, double, merge, ship, stream
 _BITS_TO_COMPARE = (8, 16, 24, 30)
 _FLOAT32_BITS = 24
 # This many rows, lost by a count at 2**24, move a ratio by far more than float32's rounding does.
-_ROWS_PAST_A_STALL, _STALL_SHOWS = 4096, 1e-5
+_ROWS_PAST_A_STALL, _STALL_SHOWS, _STALL_IN_ROUNDINGS = 4096, 1e-5, 8
 
 
 @law(
@@ -63,6 +64,7 @@ def _huge_counts(case: Case) -> Iterator[Trial]:
     most = len(series.answers) - 1
     yield from series.wrapped_bytes()
     if any(kind.is_half for place, kind in judge.precision.places.items() if place.in_state):
+        yield from _stalled_counts(case)
         raise Unsupported("half precision cannot count that far")
     yield from series.broken_trends()
     case.reached = f"counts up to 2**{most + 1}"
@@ -88,28 +90,32 @@ def _huge_counts(case: Case) -> Iterator[Trial]:
 
 
 def _stalled_counts(case: Case) -> Iterator[Trial]:
-    """A float32 count stops at 2**24. Beside a float32 sum that is the type's own rounding, and
-    gets a note. An accumulator of nothing but counts has no need to round at all."""
+    """A float32 count stops at 2**24, and a half one sooner. Beside a sum in the same type that is
+    the type's own rounding, and gets a note. Nothing but counts has no need to round at all."""
     precision = case.judge.precision
     kinds = {p: kind for p, kind in precision.places.items() if p.in_state and kind is not EXACT}
     counts = {place: precision.profile(place).counts for place in kinds}
-    if not any(kind is SINGLE and np.any(counts[place]) for place, kind in kinds.items()):
+    narrow = [kind for place, kind in kinds.items() if kind >= SINGLE and np.any(counts[place])]
+    if not narrow:
         return
+    eps = max(narrow).eps
+    bits, name = round(1 - math.log2(eps)), "half precision" if max(narrow).is_half else "float32"
     if all(map(np.all, counts.values())) and not case.data.harness.subject.counts_in_float32:
-        huge = double(compute(case.rows), _FLOAT32_BITS)
+        huge = double(compute(case.rows), bits)
         at_once = Relation(
             "at_once", lambda plan: merge(huge, compute(plan.rows)), DOUBLED_LAST.complaint
         )
         for unit in case.units:
-            rows = [*unit] * _ROWS_PAST_A_STALL
+            rows = [*unit] * min(_ROWS_PAST_A_STALL, 2 ** (bits - 1) // len(unit))
             plan = stream(rows, len(unit))._replace(inputs=(huge,))
             if not case.permits(compute(unit, onto=huge)):
                 break
             slowly, quickly = map(case.data.outcome, (plan, at_once.baseline(plan)))
             for path in some_numbers(quickly):
-                why = "fell behind, as a float32 count stops growing at 2**24"
-                if not (focus := Focus(path, why, _STALL_SHOWS)).holds(slowly, quickly):
+                why = f"fell behind, as a count in {name} stops growing at 2**{bits}"
+                focus = Focus(path, why, max(_STALL_SHOWS, _STALL_IN_ROUNDINGS * eps))
+                if not focus.holds(slowly, quickly):
                     yield Trial(case.data, plan, at_once, focus, shrinks=False)
     case.judge.notes.append(
-        "A count is kept in float32, so single rows stop adding to it at 2**24."
+        f"A count is kept in {name}, so single rows stop adding to it at 2**{bits}."
     )

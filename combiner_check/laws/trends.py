@@ -120,14 +120,15 @@ class Series:
                 is_exact = not eps and all(type(x) is int for x in series)
                 on, off = (0.0, 0.0) if is_exact else (_ON_TREND, _OFF_TREND)
                 times = _leaves_its_trend(series, growth, on, off)
-                if times and not self._is_deliberate(series, times):
+                if times and not self._is_deliberate(series, times, growth):
                     why = f"{verb} for {_TREND} doublings of the rows, and then did not"
                     focus = Focus(path, why, 0.9 * off, factor=growth ** (times - _TREND))
                     yield self._trial(times, _AFTER_THE_TREND, focus)
 
-    def _is_deliberate(self, series: list[Any], at: int) -> bool:
+    def _is_deliberate(self, series: list[Any], at: int, growth: int) -> bool:
         """A cap, or a modulus on Python integers, is written on purpose. A wrapped count is not."""
-        if all(math.inf > x == series[at] >= series[at - 1] > 0 for x in series[at:]):
+        is_capped = all(math.inf > x == series[at] >= series[at - 1] > 0 for x in series[at:])
+        if is_capped and growth > 1:
             return True
         fixed_width = any(hasattr(x, "dtype") and x.dtype.kind in "iu" for x in self._states[-1])
         whole = all(type(x) is int and x >= 0 for x in series)

@@ -1,10 +1,9 @@
-"""The rows of large cases: spread out, sorted, tied, or one of each kind."""
+"""The rows of large cases: spread out, sorted or tied."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from functools import cached_property
 from random import Random
 from typing import Any
 
@@ -16,11 +15,10 @@ from combiner_check.search.backend import Blank
 from combiner_check.search.bench import Bench
 from combiner_check.search.edits import Edit
 from combiner_check.search.pool import by_some_fields, flattened
-from combiner_check.values.walk import contents, size
+from combiner_check.values.walk import size
 
 # An accumulator of at most this many numbers, after this many rows, is not keeping rows apart.
 _SMALL_STATE, ROWS_TO_TELL = 64, 160
-_MOST_KINDS = 3
 
 
 class Bulk:
@@ -68,13 +66,6 @@ class Bulk:
         copies, distinct = Counter(map(id, rows)), dict(zip(map(id, rows), rows, strict=True))
         ranked = sorted(distinct.values(), key=key, reverse=self._random.random() < 0.5)
         return [row for row in ranked for _ in range(copies[id(row)])]
-
-    @cached_property
-    def one_of_each_kind(self) -> list[Any]:
-        """Rows that differ in the types of their fields, from the commonest kind to the rarest."""
-        rows = self._pool.as_drawn[:ROWS_TO_TELL]
-        kinds = [tuple(map(type, contents(row))) for row in rows]
-        return [rows[kinds.index(kind)] for kind, _ in Counter(kinds).most_common(_MOST_KINDS)]
 
     def _keeps_repeats(self, rows: list[Any]) -> bool:
         """A state that keeps every row reaches its thresholds on repeats just as well."""

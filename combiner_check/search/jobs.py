@@ -116,12 +116,18 @@ def pooled(bench: Bench, rows: Sequence[Any], count: int, random: Random) -> Ite
         yield Job(bench.data(chosen))
 
 
-def last_few(bench: Bench, special: Sequence[Sequence[Any]], random: Random) -> Iterator[Job]:
-    """A hash that depends on the process shows most surely as one row that counts as two."""
+def last_few(
+    bench: Bench, rare: Sequence[Any], many: Sequence[Any], random: Random
+) -> Iterator[Job]:
+    """A hash that depends on the process shows most surely as one row that counts as two.
+
+    The `rare` rows took branches of their own, and `many` are enough to pass the code's limits.
+    """
     count = bench.share(_LAST_FEW)
     # Each row has its own count, or else counts that change places would go unseen.
-    distinct = enumerate(bench.pool.rows[:_ROWS_WITH_COUNTS])
-    special = [*special, [row for n, row in distinct for _ in range(1 + n % 7)]]
+    mixed = [*bench.pool.one_of_each_kind, *bench.pool.rows][:_ROWS_WITH_COUNTS]
+    counted = ([row for n, row in enumerate(x) for _ in range(1 + n % 7)] for x in (rare, mixed))
+    special = filter(None, [*counted, many])
     usual = [job.data.rows for job in pooled(bench, bench.pool.as_drawn, count, random)]
     for place, rows in enumerate([*usual, *special]):
         if place < len(usual) and random.random() < 0.8:

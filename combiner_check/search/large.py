@@ -27,7 +27,7 @@ _PATCHWORKS_IN_FULL = 2
 # The limits in the combiner's code are tried from the smallest, on this many rows in all.
 SMALLEST_LIMIT, _ROWS_FOR_LIMITS = 8, 32_000
 # How many cases of tied rows a small limit gets, and how often a heavy key comes.
-_TIES_A_LIMIT, _HEAVY = 4, 8
+_TIES_A_LIMIT, _HEAVY = 6, 8
 _HUGE_BATCH = 2**14 + 1
 # A training loop: 5,000 batches of 8.
 _LONG_STREAM = 40_000
@@ -151,7 +151,7 @@ class LargeCases:
             repeats = self._pool.repeated(same, limit + 2 * few)
             for job in self._job([*rows[:few], *repeats], [few], is_small):
                 yield job._replace(thorough=is_small)
-            kinds = self._bulk.one_of_each_kind
+            kinds = self._pool.one_of_each_kind
             for row in kinds if len(kinds) > 1 else ():  # such as a row whose value is missing
                 yield from self._job(self._pool.repeated([row], limit + few), [limit // 2])
             for _ in range(_TIES_A_LIMIT if limit <= _WIDTHS[-2] else is_small):
@@ -216,7 +216,7 @@ class LargeCases:
                 yield job._replace(only=("reference",), screened=False, thorough=True)
         if not self._bench.harness.reference:
             return
-        for row in [self._pool.simplest[0], *self._bulk.one_of_each_kind]:
+        for row in [self._pool.simplest[0], *self._pool.one_of_each_kind]:
             for count in top:
                 yield from self._job(self._pool.repeated([row], count), [count])
         count = min(self._bench.share(_LONG_STREAM), self._bench.contract.max_rows or _LONG_STREAM)

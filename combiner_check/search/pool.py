@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -19,13 +20,14 @@ from combiner_check.search import bare
 from combiner_check.search.backend import Blank, Choice, Script
 from combiner_check.search.options import Options
 from combiner_check.values.text import brief
-from combiner_check.values.walk import ATOMS, identity, leaves
+from combiner_check.values.walk import ATOMS, contents, identity, leaves
 
 # The rows to start with. Real ones cost nothing to draw, so there are more of those.
 _FIRST_DRAWN, _FIRST_REAL = 160, 600
 # Of wide rows fewer are drawn: as many as take this many choices at first, and at most.
 _FIRST_CHOICES, _MOST_CHOICES = 2_500, 60_000
 _SAMPLE = 20
+_MOST_KINDS, _MOST_FIELDS = 3, 16
 # The domain is as good as used up when only this share of new draws are new rows.
 _USED_UP = 0.05
 
@@ -87,6 +89,12 @@ class Pool:
         (first,) = self.play([Script(rest=Blank.SIMPLEST)])
         ranked = [*first, *sorted(self.rows, key=_complexity)]
         return list({identity(row): row for row in ranked}.values())
+
+    @cached_property
+    def one_of_each_kind(self) -> list[Any]:
+        """Rows that differ in the types of their fields, or in their NaNs. The usual is first."""
+        kinds = [_kind(row) for row in self.rows]
+        return [self.rows[kinds.index(kind)] for kind, _ in Counter(kinds).most_common(_MOST_KINDS)]
 
     def distinct(self, count: int) -> list[Any]:
         """The first `count` distinct rows, or as many as the source and the budget give."""
@@ -167,6 +175,11 @@ def by_some_fields(random: Random) -> Callable[[Any], Any]:
         return [*map(sort_key, fields[first:] + fields[:first])]
 
     return key
+
+
+def _kind(row: Any) -> tuple[Any, ...]:
+    parts = [row] if type(row) in ATOMS else islice(contents(row), _MOST_FIELDS)
+    return tuple([(type(x), type(x) is float and x != x) for x in parts])
 
 
 def _short(leaf: Any, place: float) -> Any:

@@ -163,10 +163,8 @@ class Search:
             yield from jobs.plain(bench)
         # Last, so that the other process has had the longest to start.
         rare = [row for rows in self._steering.rare_cases for row in rows]
-        special = [rare[-MOST_UNITS:]] * bool(rare)
-        if self._large and "scale" in self._ledger.open:
-            special.append(self._large.past_the_limits())
-        yield from jobs.last_few(bench, special, chance)
+        many = self._large.past_the_limits() if self._large and "scale" in self._ledger.open else []
+        yield from jobs.last_few(bench, rare[-MOST_UNITS:], many, chance)
 
     def _may_hide_a_limit(self) -> bool:
         is_unwatched = not self._code.functions

@@ -48,6 +48,7 @@ class Siblings:
         share, more = self._bench.share, _MORE_WHERE_IT_MATTERS
         bases = [*self.sample(self._bench.ordinary, _BASES), self._pool.simplest[0]]
         yield bases[:1]
+        yield from ([row, row] for row in self._pool.one_of_each_kind[1:])
         yield from self.pairs(self.plain_moves(bases[0]), share(_PLAIN) // 2)
         yield from self.pairs(flattened(map(self.plain_moves, bases[1:])), share(_PLAIN) // 2)
         for pair in self.pairs(self.constant_moves(bases[0]), share(_CONSTANTS)):
@@ -165,12 +166,16 @@ class Siblings:
         return (self.sample(rows, len(rows)) for rows in self._played(groups) if rows)
 
     def _streaks(self, count: int) -> Iterator[Rows]:
-        """One row as many times running as a small number in the code, and then another."""
+        """One row as many times running as a small number in the code, between two others."""
         random, rows = self._random, self._bench.ordinary
         lengths = [x for x in self._code.constants if type(x) is int and x in _PATTERN_LENGTHS]
         named = flattened(self._pool.holding(x)[:1] for x in self._code.constants if type(x) is str)
+        special = [*named, *self._pool.one_of_each_kind[1:]]
         for _ in range(count if lengths else 0):
-            yield [*[random.choice(named or rows)] * random.choice(lengths), random.choice(rows)]
+            streak = [random.choice(special or rows)] * (
+                random.choice(lengths) + random.randrange(2)
+            )
+            yield [random.choice(rows), *streak, random.choice(rows)]
 
     def _runs(self, count: int) -> Iterator[Rows]:
         """Rows in which one number climbs or falls in even steps, as times and ids do."""
@@ -205,8 +210,10 @@ class Siblings:
         for pattern in (*self._code.sequences, *self._code.constants):
             fits = isinstance(pattern, str | tuple | list) and len(pattern) in _PATTERN_LENGTHS
             if fits and all(map(holding, pattern)):
-                for _ in range(2 * len(pattern)):  # each time it is cut in another way
-                    yield [random.choice(holding(item)) for item in pattern]
+                for _ in range(3 * len(pattern)):  # each time it is cut in another way
+                    # A false start may overlap the match.
+                    start = pattern[: random.randrange(len(pattern)) * random.randrange(2)]
+                    yield [random.choice(holding(item)) for item in (*start, *pattern)]
 
     def applied(self, moves: Sequence[Move]) -> list[Rows]:
         """Each move's case, after the edit. If the strategy rejects that, the case as it was."""
