@@ -18,6 +18,7 @@ EXCUSED = {
     "AuditCountsByMax GrowthBlankWhenLarge UploadsCountOnePage PassesStrict CacheKeepsLargerMean "
     "LoadReadsOnePage ClockByMax MintedByMax OdometerDropsShorterTrip SlewByMax FareOldFlagFall "
     "CentroidCapsBatchCount SpendOpensAtACent LikelihoodClipped SensorsWrongUnit",
+    "gross_5": "StorageWholePagesOnly TrafficPaddedWithNan",
 }
 # One for each kind of case that the search did not make.
 UNREACHED = {

@@ -22,7 +22,8 @@ from combiner_check.answers.floats import (
     offset,
 )
 from combiner_check.judge.nudge import Domain
-from combiner_check.judge.precision import Place, Precision, Profile, are_comparable, sizes_in
+from combiner_check.judge.precision import Precision
+from combiner_check.judge.profile import Place, Profile, are_comparable, sizes_in
 from combiner_check.judge.reruns import Reading, Rerun
 from combiner_check.judge.trial import Trial
 from combiner_check.plan.relations import Compares

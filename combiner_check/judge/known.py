@@ -10,7 +10,7 @@ from combiner_check.answers.floats import magnitude, offset
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import GROSS, Dispute, Split
 from combiner_check.judge.modes import Mode
-from combiner_check.judge.precision import Place, are_comparable, places_of, sizes_in
+from combiner_check.judge.profile import Place, are_comparable, places_of, sizes_in
 from combiner_check.judge.reruns import Reading, Rerun, Rounded
 from combiner_check.judge.trial import has_answer
 from combiner_check.plan.shapes import pieces

@@ -23,7 +23,7 @@ from combiner_check.answers.floats import (
 )
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute
-from combiner_check.judge.precision import Place, are_comparable, places_of, sizes_in
+from combiner_check.judge.profile import Place, are_comparable, places_of, sizes_in
 from combiner_check.judge.reruns import Rerun
 from combiner_check.judge.trial import some_numbers
 from combiner_check.plan.relations import doubled
@@ -33,6 +33,8 @@ from combiner_check.values.walk import contents, leaves, same_kind
 
 # A stored number within this factor of its type's largest is about to overflow.
 _HEADROOM = 16
+# As a power of the least extreme number.
+_FAR_PAST = 1.5
 # Of a wide merge, only this many shards are looked at alone.
 _MOST_SHARDS = 8
 # If one row makes this share of a difference, then roundings did not pile up to make it.
@@ -222,7 +224,10 @@ def _climbs(dispute: Dispute) -> bool:
             if not _is_extreme(stored, split.kind.extreme).any():
                 return False
     # One large number may be a default, such as the first minimum. Two are a climb.
-    return len({x for job in jobs for x in _near_the_limit(dispute, job)}) > 1
+    large = {x for job in jobs for x in _near_the_limit(dispute, job)}
+    # A sum of bytes is large too, but only a product gets far past that.
+    kind = min([DOUBLE, *dispute.precision.places.values()], key=lambda kind: kind.extreme)
+    return len(large) > 1 and (kind.is_half or max(large) > kind.extreme**_FAR_PAST)
 
 
 def _near_the_limit(dispute: Dispute, numbers: dict[Place, Any]) -> Iterator[float]:

@@ -12,7 +12,8 @@ import numpy as np
 from combiner_check.answers.comparison import Difference
 from combiner_check.answers.floats import DOUBLE, EXACT, TIME, float_type, magnitude, offset
 from combiner_check.execute.interpreter import DataSet
-from combiner_check.judge.precision import Place, Precision, are_comparable, places_of
+from combiner_check.judge.precision import Precision
+from combiner_check.judge.profile import Place, are_comparable, places_of
 from combiner_check.judge.reruns import LeafChange, Reading, Rerun, Shaken
 from combiner_check.judge.trial import Trial
 from combiner_check.plan.shapes import in_turn, pieces

@@ -4,248 +4,30 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from datetime import timedelta
-from decimal import Decimal
-from functools import cached_property, reduce
-from operator import add, attrgetter
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.difference import Gap, as_number
+from combiner_check.answers.difference import Gap
 from combiner_check.answers.floats import (
-    BFLOAT,
-    DECIMAL,
     DOUBLE,
     EXACT,
     HALF,
-    SINGLE,
     TIME,
     FloatType,
-    finite_sizes,
     float_type,
-    is_number,
     magnitude,
     offset,
 )
-from combiner_check.execute.interpreter import DataSet, Raised
-from combiner_check.judge.modes import Mode
-from combiner_check.judge.reruns import Reading, Rerun, Rounded
-from combiner_check.plan.shapes import in_turn, pieces
-from combiner_check.plan.tree import compute
-from combiner_check.values.walk import Path, leaves
+from combiner_check.execute.interpreter import DataSet
+from combiner_check.judge.profile import Place, Probe, Profile
 
 # A path needs this many samples to speak for itself. Otherwise it joins the paths like it.
 _FEWEST_SAMPLES = 4
-# Reordering the rows moves a number by up to about this many roundings of the type that made it.
-_ROUNDINGS_IN_A_WOBBLE = 64
-_COARSE_GRID, _REPEATS = 64, 13
-_MANY_ELEMENTS, _MOST_ELEMENTS_KEPT = 1000, 16_384
-# By chance alone, the least of the numbers in an array is not this many times below the usual one;
-# nor, in an array of millions, this many.
-_ARRAY_SPAN, _HUGE_ARRAY_SPAN = 1e3, 1e7
-# With fewer digits than float32 has, a Decimal is being rounded on purpose.
-_FEWEST_DECIMAL_DIGITS = 8
-
-
-class Place(NamedTuple):
-    """A leaf of the answer, or of the accumulator."""
-
-    in_state: bool
-    path: Path
-
-
-class _Probe:
-    """One unsharded run, and the reruns that say more about it."""
-
-    def __init__(self, data: DataSet, min_batch: int) -> None:
-        self.data, self.min_batch = data, min_batch
-        self.plain = _sampled(Rerun(data).reading(compute(data.positions)))
-
-    @cached_property
-    def reordered(self) -> dict[Place, Any]:
-        rows = self.data.positions
-        return _sampled(Rerun(self.data).reading(compute([*rows[1::2], *rows[::2][::-1]])))
-
-    @cached_property
-    def rounded(self) -> dict[Place, Any]:
-        run = Rounded(self.data, lambda node: Mode.UP, Mode.UP)
-        return _sampled(run.reading(compute(self.data.positions)))
-
-    @cached_property
-    def in_turn(self) -> dict[Place, Any]:
-        batches = pieces(self.data.positions, len(self.data.rows) // self.min_batch)
-        return _sampled(Rerun(self.data).reading(in_turn(batches)))
-
-    @cached_property
-    def repeated(self) -> dict[Place, Any]:
-        """All the rows, several times over."""
-        return _sampled(Rerun(self.data).reading(compute([*self.data.positions] * _REPEATS)))
-
-    @cached_property
-    def alone(self) -> list[dict[Place, Any]]:
-        """Each row by itself, if need be repeated to fill a batch."""
-        plans = (compute([position] * self.min_batch) for position in self.data.positions)
-        return [_sampled(Rerun(self.data).reading(plan)) for plan in plans]
-
-    @cached_property
-    def twice(self) -> dict[Place, Any]:
-        """The first row by itself, but twice as often."""
-        return _sampled(Rerun(self.data).reading(compute([0] * 2 * self.min_batch)))
-
-    @cached_property
-    def row_sizes(self) -> Any:
-        return _thinned(sizes_in(self.data.rows))
-
-
-class Profile:
-    """What the probes show of one leaf."""
-
-    def __init__(self, samples: list[tuple[_Probe, Place]], everywhere: bool) -> None:
-        self._samples, self._everywhere = samples, everywhere
-        self._values = [probe.plain[place] for probe, place in samples]
-        self._sizes = np.concatenate([[], *map(finite_sizes, self._values)])
-
-    @cached_property
-    def usual(self) -> float:
-        """Its usual size."""
-        sizes = self._sizes[self._sizes > 0]
-        return float(np.median(sizes)) if sizes.size else 0.0
-
-    def usual_like(self, leaf: Any) -> Any:
-        """Its usual size; element by element, if it is always an array of this leaf's shape."""
-        by_element = self._usual_by_element
-        if np.shape(leaf) == np.shape(by_element):
-            return by_element
-        # In an array whose length varies, no element can be matched with its like.
-        sizes = self._sizes[self._sizes > 0]
-        return min(self.usual, _ARRAY_SPAN * sizes.min(initial=np.inf))
-
-    @cached_property
-    def _usual_by_element(self) -> Any:
-        if len({np.shape(value) for value in self._values}) != 1 or not np.ndim(self._values[0]):
-            return self.usual
-        return np.median([magnitude(value, value) for value in self._values], axis=0)
-
-    @cached_property
-    def is_finite(self) -> bool:
-        return self._sizes.size == sum(map(np.size, self._values))
-
-    def has_held(self, sizes: Any) -> Any:
-        return np.isin(sizes, self._sizes)
-
-    @cached_property
-    def is_whole(self) -> bool:
-        """Whether it only ever held whole numbers, as a count does."""
-        is_whole = bool((self._sizes % 1 == 0).all())
-        return is_whole and (self.declared is EXACT or not self.narrow_type)
-
-    def is_exactly_whole(self, kind: FloatType, actual: Any, expected: Any) -> Any:
-        """Where it is whole here too, on both sides, and its type holds it with no rounding."""
-        a, b = np.abs(as_number(actual)), np.abs(as_number(expected))
-        fits = (a % 1 == 0) & (b % 1 == 0) & (np.maximum(a, b) * kind.eps < 1)
-        return fits & (self.is_whole and kind is not TIME)
-
-    @cached_property
-    def counts(self) -> Any:
-        """Element by element, whether it is whole, and never more than the number of rows."""
-        pairs = zip(self._samples, self._values, strict=True)
-        sizes = ((magnitude(x, x), len(probe.data.rows)) for (probe, _), x in pairs)
-        found = [(size % 1 == 0) & (size <= rows) for size, rows in sizes]
-        is_regular = len(set(map(np.shape, found))) == 1
-        return np.all(found, axis=0) if is_regular else all(map(np.all, found))
-
-    @cached_property
-    def is_selected(self) -> bool:
-        """Whether it is always what one of the rows gives alone, as a maximum is; or, of a
-        duration, their sum. Neither needs any rounding."""
-        if not self._everywhere or len({np.shape(value) for value in self._values}) > 1:
-            return False
-
-        def is_exact(probe: _Probe, place: Place, value: Any) -> bool:
-            alone = [each.get(place) for each in probe.alone]
-            if not all(are_comparable(each, value) for each in alone):
-                return False
-            if isinstance(value, timedelta | np.timedelta64) and reduce(add, alone) == value:
-                return True
-            # On rows far apart a log-sum-exp is their maximum, but not on a row that comes twice.
-            twice = probe.twice.get(place)
-            if are_comparable(twice, value) and np.any(offset(twice, alone[0])):
-                return False
-            return bool(np.any([offset(each, value) == 0 for each in alone], axis=0).all())
-
-        pairs = zip(self._samples, self._values, strict=True)
-        return self.usual > 0 and all(is_exact(*sample, value) for sample, value in pairs)
-
-    @cached_property
-    def follows_the_mode(self) -> bool:
-        """Whether the rounding mode reaches it. TensorFlow and half precision ignore the mode."""
-        return any(self._moves(lambda probe: probe.rounded))
-
-    @cached_property
-    def has_rounded(self) -> bool:
-        """Whether its arithmetic has been seen to round at all."""
-        reruns = attrgetter("rounded"), attrgetter("reordered"), attrgetter("in_turn")
-        return any(any(self._moves(rerun)) for rerun in reruns)
-
-    @cached_property
-    def wobble(self) -> float:
-        """About the most that it moves when the rows are reordered."""
-        return max(self._moves(lambda probe: probe.reordered), default=0.0) * self.usual
-
-    @cached_property
-    def declared(self) -> FloatType:
-        return max(map(float_type, self._values), default=EXACT)
-
-    @cached_property
-    def hidden(self) -> FloatType:
-        """The type of the arithmetic behind it: a Python float may hold a float32 result."""
-        wobbles = [move for move in self._moves(lambda probe: probe.reordered) if move]
-        wobble = np.median(wobbles) if len(wobbles) > 1 else 0.0
-        kinds = [DOUBLE, SINGLE]
-        if self.declared is DECIMAL:  # a context of the combiner's own may have fewer digits
-            digits = (len(x.as_tuple().digits) for x in self._values if isinstance(x, Decimal))
-            eps = 10.0 ** (1 - max(_FEWEST_DECIMAL_DIGITS, *digits))
-            kinds.insert(0, DECIMAL._replace(eps=eps, unmeasured=_ROUNDINGS_IN_A_WOBBLE * eps))
-        elif self.narrow_type:
-            return self.narrow_type
-        fits = (
-            k for k in kinds if 1 / _ROUNDINGS_IN_A_WOBBLE < wobble / k.eps < _ROUNDINGS_IN_A_WOBBLE
-        )
-        return next(fits, EXACT)
-
-    @cached_property
-    def narrow_type(self) -> FloatType | None:
-        """The narrow type whose digits its values just fill."""
-        rows = np.concatenate([[], *(probe.row_sizes for probe, _ in self._samples)])
-        # Sums of halves and quarters fit a narrow type too, without having been rounded to it.
-        if (rows % 1).any() and not (rows * _COARSE_GRID % 1).any():
-            return None
-        has_fractions, wobbles = (rows % 1).any(), any(self._moves(lambda probe: probe.reordered))
-        # So do eighths of whole rows, which have few enough digits to pass for half precision.
-        for kind in (BFLOAT, HALF, SINGLE) if has_fractions or wobbles else (SINGLE,):
-            # A large result is whole only because its type has run out of digits.
-            is_large = (self._sizes * kind.eps >= 1) & (wobbles if kind.is_half else has_fractions)
-            fractions = np.unique(self._sizes[(self._sizes % 1 != 0) | is_large])
-            digits = np.frexp(fractions)[0] * 2 / kind.eps
-            # All of them fit the type, and most need one of its last three bits.
-            if digits.size > 2 and not (digits % 1).any() and np.mean(digits % 8 != 0) > 0.5:
-                # Small exact results may fit by chance, but then larger ones do not.
-                larger = sizes_in([probe.repeated.get(place) for probe, place in self._samples])
-                if not (kind.is_half and (np.frexp(larger)[0] * 2 / kind.eps % 1).any()):
-                    return kind
-        return None
-
-    def _moves(self, rerun: Callable[[_Probe], dict[Place, Any]]) -> list[float]:
-        """How far it moves in each probe's rerun, as a share of its size."""
-        moves = []
-        for (probe, place), value in zip(self._samples, self._values, strict=True):
-            other = rerun(probe).get(place)
-            if are_comparable(other, value) and (
-                size := np.max(magnitude(other, value), initial=0)
-            ):
-                moves.append(float(np.max(abs(offset(other, value))) / size))
-        return moves
+_MANY_ELEMENTS = 1000
+# Even among millions of numbers, chance alone puts none this many times below the median.
+_HUGE_ARRAY_SPAN = 1e7
 
 
 class Precision:
@@ -255,8 +37,8 @@ class Precision:
         self._profiles: dict[Any, Profile] = {}
 
     @cached_property
-    def _probes(self) -> list[_Probe]:
-        probes = (_Probe(data, self._min_batch) for data in self._data_sets())
+    def _probes(self) -> list[Probe]:
+        probes = (Probe(data, self._min_batch) for data in self._data_sets())
         return [probe for probe in probes if probe.plain]
 
     @property
@@ -270,7 +52,7 @@ class Precision:
         return float(np.median(sizes)) if sizes else 0.0
 
     @cached_property
-    def _samples(self) -> dict[Any, list[tuple[_Probe, Place]]]:
+    def _samples(self) -> dict[Any, list[tuple[Probe, Place]]]:
         found = defaultdict(list)
         for probe in self._probes:
             for place in probe.plain:
@@ -359,38 +141,6 @@ def _groups(place: Place) -> list[Any]:
     """A place, then those like it: `answer["a"][1]` is like `answer["b"][1]`, and then like any."""
     in_state, path = place
     return [place, (in_state, len(path), path[-1:]), (in_state, len(path), None)]
-
-
-def places_of(reading: Reading) -> dict[Place, Any]:
-    """The numbers in a reading."""
-    answer = () if isinstance(reading.answer, Raised) else leaves(reading.answer)
-    parts = (False, answer), (True, reading.state.items())
-    return {Place(part, path): x for part, found in parts for path, x in found if is_number(x)}
-
-
-def _sampled(reading: Reading) -> dict[Place, Any]:
-    return {place: _thinned(leaf) for place, leaf in places_of(reading).items()}
-
-
-def _thinned(leaf: Any) -> Any:
-    """Probes are kept for the whole check, so a huge array is kept only as a sample."""
-    is_huge = isinstance(leaf, np.ndarray) and leaf.size > _MOST_ELEMENTS_KEPT
-    return leaf.flat[:: leaf.size // _MOST_ELEMENTS_KEPT | 1] if is_huge else leaf
-
-
-def sizes_in(value: Any) -> Any:
-    """The sizes of all the finite numbers in a value, as a flat array."""
-    found = [leaf for _, leaf in leaves(value) if is_number(leaf)]
-    arrays = (finite_sizes(leaf) for leaf in found if isinstance(leaf, np.ndarray))
-    scalars = [as_number(leaf) for leaf in found if not isinstance(leaf, np.ndarray)]
-    return np.concatenate([finite_sizes(np.array(scalars)), *arrays])
-
-
-def are_comparable(a: Any, b: Any) -> bool:
-    """Whether two leaves are numbers that can be subtracted."""
-    if not (is_number(a) and is_number(b)) or (float_type(a) is TIME) != (float_type(b) is TIME):
-        return False
-    return getattr(a, "shape", ()) == getattr(b, "shape", ())
 
 
 def _tick(time: Any) -> float:

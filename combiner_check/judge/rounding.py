@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator
 from decimal import Decimal
-from functools import partial, reduce
+from functools import partial
 from itertools import chain, combinations, islice
 from random import Random
 from typing import Any
@@ -17,14 +17,16 @@ from typing import Any
 import numpy as np
 
 from combiner_check.answers.criteria import Criteria
-from combiner_check.answers.difference import Gap, as_number
-from combiner_check.answers.floats import DOUBLE, EXACT, SINGLE, TIME, float_type, magnitude, offset
+from combiner_check.answers.difference import Gap
+from combiner_check.answers.floats import DOUBLE, EXACT, TIME, float_type, magnitude, offset
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge import noise
-from combiner_check.judge.dispute import GROSS, Dispute, Split
+from combiner_check.judge.allowances import allowance
+from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.noise import DIGITS_KEPT, MULTIPLE, PIECES
-from combiner_check.judge.precision import Place, are_comparable, sizes_in, ulps
+from combiner_check.judge.precision import ulps
+from combiner_check.judge.profile import Place, are_comparable, sizes_in
 from combiner_check.judge.reruns import Reading, Rerun, Rounded, Shaken
 from combiner_check.plan.shapes import in_turn, pieces
 from combiner_check.plan.steps import Step
@@ -35,10 +37,6 @@ from combiner_check.values.walk import Path
 _MODE_RERUNS = 20
 _SHAKES = 6
 _NUDGES = 6
-# Past this share of a number, drift has to be shown to be gradual.
-_MOST_DRIFT = 1e-3
-# As a share of one rounding.
-_LEAST_RESIDUE = 1e-3
 # A hard nudge, as a share of the row. Rounding is far smaller than what it does; a new hash is not.
 _HARD_NUDGE, _HARD_TO_ROUNDING = 2.0**-8, 64
 
@@ -59,7 +57,7 @@ class Evidence:
         # From cheap to dear. The first few modes settle most of what any mode can.
         modes = self._modes()
         first_modes = islice(modes, len(Mode))
-        experiments = (self._narrow_types(), first_modes, self._shaken_states(), modes)
+        experiments = (self._allowances(), first_modes, self._shaken_states(), modes)
         for movement in chain(*experiments, self._out_of_reach()):
             for place, moved in movement.items():
                 apart = abs(self._dispute.splits[place].offset)
@@ -82,52 +80,27 @@ class Evidence:
         cause: given the baseline's values for them, the plan gives the baseline's answer."""
         dispute = self._dispute
 
-        def transplant(donor: Reading, path: Path, leaf: Any) -> Any:
-            return donor.state[path] if Place(True, path) in places else leaf
+        def with_values_of(donor: Reading) -> Reading:
+            def transplant(path: Path, leaf: Any) -> Any:
+                return donor.state[path] if Place(True, path) in places else leaf
 
-        mended = Rerun(dispute.data, partial(transplant, dispute.expected)).reading(
-            dispute.trial.plan
-        )
+            return Rerun(dispute.data, transplant).reading(dispute.trial.plan)
+
+        mended = with_values_of(dispute.expected)
         if mended.state and not self._moved_floats(mended, dispute.actual):
             # This accumulator cannot be rebuilt, so all of it has to speak for itself.
             everything = all(place in places for place in dispute.splits if place.in_state)
             return everything and dispute.states_match
         # Rebuilding may itself mend an accumulator, as when it drops a cache.
-        rebuilt = Rerun(dispute.data, partial(transplant, dispute.actual)).reading(
-            dispute.trial.plan
-        )
-        if dispute.compare(rebuilt.answer, dispute.actual.answer):
+        if dispute.compare(with_values_of(dispute.actual).answer, dispute.actual.answer):
             return False
         # What is left can only be the rounding of extract, as it adds up in another order.
         left = (each.gap for each in dispute.compare(mended.answer, dispute.expected.answer))
         return all(_is_within_ulps(dispute, gap) for gap in left)
 
-    def _narrow_types(self) -> Iterator[Movement]:
-        """What a narrow type, or one that ignores the mode, may lose with no experiment at all."""
-        dispute, allowed = self._dispute, {}
-        regroups = dispute.trial.relation.regroups
-        for place, split in dispute.splits.items():
-            rows = dispute.rows_that_round(place, split.actual)
-            # Outside the mode's reach, a framework may flush tiny numbers to zero.
-            usual = np.inf if split.ignores_the_mode else split.profile.usual
-            limits = [ulps(split.kind, split.actual, split.expected, rows, regroups, usual)]
-            if regroups and np.ndim(split.size):
-                # A decomposition is accurate only against the largest number in its array.
-                largest = MULTIPLE**2 * split.kind.eps * np.max(split.size, initial=0)
-                limits.append(np.minimum(largest, noise.SLIGHT * split.size))
-            if split.kind is SINGLE and regroups:  # every row may round the same way
-                limits.append(min(rows * split.kind.eps / 2, _MOST_DRIFT) * split.size)
-            is_blind = split.ignores_the_mode and not dispute.state_follows_the_mode
-            if (is_blind and regroups) or dispute.against_known:
-                limits.append(_residue(dispute, split))
-            if regroups and not dispute.shows_its_floats:
-                # A variance of equal rows is the square of one rounding, whichever way that goes.
-                rounding = MULTIPLE * split.kind.eps * np.max(dispute.row_sizes, initial=0)
-                limits.append(np.minimum(rounding**2, split.kind.unmeasured * split.usual))
-            if dispute.can_be_excused(place):
-                whole = split.profile.is_exactly_whole(split.kind, split.actual, split.expected)
-                allowed[place] = reduce(np.maximum, limits) * ~whole / MULTIPLE
-        yield allowed
+    def _allowances(self) -> Iterator[Movement]:
+        places = filter(self._dispute.can_be_excused, self._dispute.splits)
+        yield {place: allowance(self._dispute, place) / MULTIPLE for place in places}
 
     def _modes(self) -> Iterator[Movement]:
         """Round up, down and toward zero, and then in a random way at each step."""
@@ -172,7 +145,7 @@ class Evidence:
         return self._random.choice(choices) if self._dispute.is_own_work(node) else None
 
     def _has_moved(self, after: Reading, before: Reading) -> bool:
-        if isinstance(after.answer, Raised) or isinstance(before.answer, Raised):
+        if _have_raised(after, before):
             return True
         gaps = self._criteria.gaps(after.answer, before.answer)
         return bool(gaps or self._moved_floats(after, before))
@@ -220,13 +193,10 @@ class Evidence:
             if not place.in_state and np.any(np.isinf(split.offset))
         ]
         pairs = (actual, expected), (actual, dispute.expected), (dispute.actual, expected)
+        had_raised = _have_raised(dispute.actual, dispute.expected)
         for ours, theirs in pairs if self._discrete or unbounded else ():
-            if isinstance(ours.answer, Raised) and isinstance(theirs.answer, Raised):
-                had_raised = (
-                    isinstance(x.answer, Raised) for x in (dispute.actual, dispute.expected)
-                )
-                if not any(had_raised):  # the mode has broken both, which shows nothing
-                    continue
+            if _have_raised(ours, theirs) == 2 and not had_raised:
+                continue  # the mode has broken both, which shows nothing
             gaps = [each.gap for each in dispute.compare(ours.answer, theirs.answer)]
             # An exception or a NaN that turns into any number at all has flipped too.
             hard = {gap.keys for gap in gaps if not self._is_a_matter_of_degree(gap)}
@@ -249,7 +219,7 @@ class Evidence:
     def _offsets(self, after: Reading, before: Reading) -> Movement:
         """`after` less `before`, at each place in dispute where both have numbers of one shape."""
         found: Movement = {}
-        answered = not (isinstance(after.answer, Raised) or isinstance(before.answer, Raised))
+        answered = not _have_raised(after, before)
         gaps = self._criteria.gaps(after.answer, before.answer) if answered else []
         by_keys = {gap.keys: gap for gap in gaps}
         for place, split in self._dispute.splits.items():
@@ -309,10 +279,10 @@ class Evidence:
             return
         if dispute.states_match or not dispute.expected.state:
             for plan in (dispute.trial.plan, dispute.baseline):
-                moves = self.under_nudges(plan)
+                moves = self._under_nudges(plan)
                 yield {place: moves[place] for place in moves.keys() & splits.keys()}
 
-    def under_nudges(self, plan: Schedule) -> Movement:
+    def _under_nudges(self, plan: Schedule) -> Movement:
         """How far one side's numbers scatter when the floats in the rows move by some ulps."""
         data, random = self._dispute.data, np.random.default_rng(0)
         narrowest = max(split.kind.eps for split in self._dispute.splits.values())
@@ -334,23 +304,16 @@ class Evidence:
         }
 
 
-def _residue(dispute: Dispute, split: Split) -> Any:
-    """A number near zero may be what is left of numbers of the usual size. Then it is a rounding
-    of that size, or nothing at all. A long product, which is far smaller still, is not."""
-    # Two routes take each row through the same formula, so small rows leave less.
-    share = 1.0 if dispute.against_known else dispute.share_of_usual_rows
-    rounding = split.kind.eps * split.usual * share
-    is_zero = (as_number(split.actual) == 0) | (as_number(split.expected) == 0)
-    is_residue = is_zero | (split.size > _LEAST_RESIDUE * rounding)
-    return MULTIPLE / 2 * rounding * (is_residue | (abs(split.offset) < GROSS * split.size))
-
-
 def _is_within_ulps(dispute: Dispute, gap: Gap) -> bool:
     if gap.kind != "float":
         return False
     rows = dispute.rows_that_round(Place(False, gap.keys), gap.actual)
     allowed = ulps(float_type(gap.expected), gap.actual, gap.expected, rows, regroups=True)
     return bool(np.all(abs(offset(gap.actual, gap.expected)) <= allowed))
+
+
+def _have_raised(*readings: Reading) -> int:
+    return sum(isinstance(reading.answer, Raised) for reading in readings)
 
 
 def _is_under(path: Path, paths: Container[Path]) -> bool:
