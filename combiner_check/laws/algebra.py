@@ -16,6 +16,7 @@ from combiner_check.plan.tree import EMPTY, Schedule, compute, features, merge, 
 # A chain is as deep as it is long, and Python limits the depth of calls.
 LONGEST_CHAIN = 65
 RUNS_OF_EMPTIES = (1, 1, 2, 5)
+_MADE_OF_EMPTIES = (merge(EMPTY, EMPTY), merge(EMPTY), ship(EMPTY))
 
 
 @law(vouches_for=(Feature.MERGE, Feature.CHAIN), blocked_by=("uniqueness",), most_rows=ANY_SIZE)
@@ -61,10 +62,14 @@ def order(case: Case) -> Iterator[Trial]:
 @law(needs=Feature.EMPTY, vouches_for=(Feature.EMPTY,), borrows=("serialization",))
 def empty(case: Case) -> Iterator[Trial]:
     """A shard with no rows changes nothing, wherever it comes."""
-    nothing = case.choice([EMPTY, EMPTY, merge(EMPTY, EMPTY), merge(EMPTY), ship(EMPTY)])
-    nothing = nothing if case.permits(merge(nothing)) else EMPTY
+    kinds = [x for x in (EMPTY, *_MADE_OF_EMPTIES) if case.permits(merge(x))]
+    nothing = case.choice([EMPTY, *kinds])
     whole, shards = compute(case.rows), case.cut(1, 3)
     *first, last = map(compute, shards)
+    if case.thorough:
+        left, *right = map(compute, case.cut(2, 2))
+        plans = [merge(left, kind, *right) for kind in kinds]
+        yield from case.every(WITHOUT_EMPTIES, *plans, merge(merge(left, *right), EMPTY))
     yield from case.one_of(
         WITHOUT_EMPTIES,
         lambda: merge(nothing, whole),

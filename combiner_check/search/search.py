@@ -42,6 +42,8 @@ from combiner_check.values.text import brief
 
 # At the usual `max_examples`: the cases that Hypothesis draws whole, and those from the pool.
 _DRAWN, _POOLED, _POOLED_REAL = 20, 16, 40
+# However slow the combiner: in fewer cases, even a mean of means can come out right by luck.
+_FEWEST_POOLED = 6
 # And the cases of rows that lean to the edges of the strategy.
 _ODD_JOBS, _ODD_ROWS = 16, 96
 # Of those two kinds, this share goes through every law. The rest are screened.
@@ -122,7 +124,7 @@ class Search:
 
     def _small_jobs(self, extra: int) -> Iterator[Job]:
         bench, pool = self._bench, self._bench.pool
-        count = bench.share(_POOLED_REAL if pool.is_real else _POOLED) + extra
+        count = max(bench.share(_POOLED_REAL if pool.is_real else _POOLED), _FEWEST_POOLED) + extra
         yield from jobs.thorough(bench, self._random)
         odd = pool.odd(bench.share(_ODD_ROWS))
         for rows, wanted in ((pool.as_drawn, count), (odd, bench.share(_ODD_JOBS) * bool(odd))):
