@@ -18,7 +18,7 @@ EXCUSED = {
     "AuditCountsByMax GrowthBlankWhenLarge UploadsCountOnePage PassesStrict CacheKeepsLargerMean "
     "LoadReadsOnePage ClockByMax MintedByMax OdometerDropsShorterTrip SlewByMax FareOldFlagFall "
     "CentroidCapsBatchCount SpendOpensAtACent LikelihoodClipped SensorsWrongUnit",
-    "gross_5": "StorageWholePagesOnly TrafficPaddedWithNan",
+    "gross_5": "StorageWholePagesOnly TrafficPaddedWithNan ContestEntrantsByMax",
 }
 # One for each kind of case that the search did not make.
 UNREACHED = {

@@ -84,9 +84,15 @@ def open_level(value: Any) -> Level:
     found, body = own_attributes(value), _offered(value)
     if body is NOTHING:
         return Level(NOTHING, found) if found or is_transparent(value) else Level(value)
-    # A collection's private attributes are how it stores its items, which may depend on history.
-    storage = "data" if isinstance(value, UserDict | UserList | UserString) else None
-    return Level(body, {k: v for k, v in found.items() if k[0] != "_" and k != storage})
+    return Level(body, {name: x for name, x in found.items() if not _is_storage(value, name)})
+
+
+def _is_storage(collection: Any, name: str) -> bool:
+    """How a collection keeps its items may depend on history. What it shows to callers may not."""
+    if name.startswith("_"):
+        shown_as = name.rpartition("__")[2].lstrip("_")
+        return not isinstance(getattr(type(collection), shown_as, None), property)
+    return name == "data" and isinstance(collection, UserDict | UserList | UserString)
 
 
 def _array_body(value: Any) -> Any:
