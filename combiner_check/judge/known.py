@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from combiner_check.answers.floats import magnitude, offset
-from combiner_check.execute.interpreter import Raised
+from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge.dispute import GROSS, Dispute, Split
 from combiner_check.judge.modes import Mode
+from combiner_check.judge.nudge import Domain
 from combiner_check.judge.profile import Place, are_comparable, places_of, sizes_in
 from combiner_check.judge.reruns import Reading, Rerun, Rounded
 from combiner_check.judge.trial import has_answer
 from combiner_check.plan.shapes import pieces
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import compute
+from combiner_check.plan.tree import Schedule, compute
 
 # In a narrow type, a gross difference is large only past this many roundings.
 _LARGE_IN_ROUNDINGS = 4
@@ -52,20 +55,23 @@ def _numbers(answer: Any) -> dict[Place, Any]:
     return places_of(Reading(answer, {}))
 
 
+def disturbed_answers(data: DataSet, plan: Schedule, domain: Domain, eps: float) -> Iterator[Any]:
+    """A plan's answers when it rounds otherwise, and when the rows move by some ulps."""
+    for mode in Mode:
+        yield Rounded(data, partial(_always, mode), mode).reading(plan).answer
+    random = np.random.default_rng(0)
+    for _ in range(_NUDGES):
+        yield Rerun(data.with_rows(domain.nudged(data.rows, eps, random))).reading(plan).answer
+
+
+def _always(mode: Mode, node: Schedule) -> Mode:
+    return mode
+
+
 def _reference_is_steady(dispute: Dispute) -> bool:
-    """Whether the reference keeps its answer when it rounds otherwise, or the rows move by ulps."""
-    data, random = dispute.data, np.random.default_rng(0)
     eps = max((split.kind.eps for split in dispute.splits.values()), default=0.0)
-    runs = [
-        *(Rounded(data, lambda node: None, mode) for mode in Mode),
-        *(
-            Rerun(data.with_rows(dispute.domain.nudged(data.rows, eps, random)))
-            for _ in range(_NUDGES)
-        ),
-    ]
     usual = _numbers(dispute.expected.answer)
-    for run in runs:
-        answer = run.reading(dispute.baseline).answer
+    for answer in disturbed_answers(dispute.data, dispute.baseline, dispute.domain, eps):
         if isinstance(answer, Raised):
             return False
         for place, now in _numbers(answer).items():

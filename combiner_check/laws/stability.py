@@ -16,8 +16,7 @@ from combiner_check.answers.comparison import close
 from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import DOUBLE, SINGLE, is_number
 from combiner_check.execute.interpreter import DataSet, Raised
-from combiner_check.judge.modes import Mode
-from combiner_check.judge.reruns import Rounded
+from combiner_check.judge.known import disturbed_answers
 from combiner_check.judge.trial import Focus, Trial, has_answer, some_numbers
 from combiner_check.laws.case import Case
 from combiner_check.laws.law import NotApplicable, Takes, law
@@ -101,11 +100,7 @@ def _with_a_steady_reference(case: Case, plans: list[Schedule], eps: float) -> l
     if not (plans and (harness.reference or harness.second)):
         return plans
     known = (REFERENCE if harness.reference else SECOND_COMBINER).baseline(plans[0])
-    runs = (Rounded(case.data, lambda node, mode=mode: mode, mode) for mode in Mode)  # type: ignore[misc]
-    first, *others = (run.reading(known).answer for run in runs)
-    random = np.random.default_rng(0)
-    nudged = (case.judge.domain.nudged(case.data.rows, eps, random) for _ in range(_PLANS // 2))
-    others += [case.data.with_rows(rows).outcome(known) for rows in nudged]
+    first, *others = disturbed_answers(case.data, known, case.judge.domain, eps)
     steady = close(rtol=_WIPED_OUT / 10)
     return [*plans, known] if has_answer(first) and all(steady(x, first) for x in others) else plans
 
