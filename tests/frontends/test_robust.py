@@ -1,6 +1,7 @@
 """Threads, interrupts, odd values and damaged files give a clean report or a clean refusal."""
 
 import decimal
+import gc
 import json
 import random
 import sys
@@ -35,6 +36,7 @@ def surroundings():
         "numpy errors": np.geterr(),
         "rounding": (rounds_to_nearest(), decimal.getcontext().rounding),
         "trace": sys.gettrace(),
+        "collector": gc.get_threshold(),
     }
 
 
