@@ -199,7 +199,7 @@ class Judge:
         if believed and known.overrules_rounding(dispute):
             return None
         if not (limits.is_drift(dispute) or Evidence(dispute, self.criteria).shows_rounding()):
-            return None
+            return Outcome.INCONCLUSIVE if limits.overflows_if_disturbed(dispute) else None
         # An answer that is truly zero is all rounding, which is harmless beside the rows.
         rows = np.max(dispute.row_sizes, initial=0)
         wiped_out = any(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -58,14 +57,10 @@ def _numbers(answer: Any) -> dict[Place, Any]:
 def disturbed_answers(data: DataSet, plan: Schedule, domain: Domain, eps: float) -> Iterator[Any]:
     """A plan's answers when it rounds otherwise, and when the rows move by some ulps."""
     for mode in Mode:
-        yield Rounded(data, partial(_always, mode), mode).reading(plan).answer
+        yield Rounded.throughout(data, mode).reading(plan).answer
     random = np.random.default_rng(0)
     for _ in range(_NUDGES):
         yield Rerun(data.with_rows(domain.nudged(data.rows, eps, random))).reading(plan).answer
-
-
-def _always(mode: Mode, node: Schedule) -> Mode:
-    return mode
 
 
 def _reference_is_steady(dispute: Dispute) -> bool:

@@ -23,8 +23,9 @@ from combiner_check.answers.floats import (
 )
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute
+from combiner_check.judge.modes import Mode
 from combiner_check.judge.profile import Place, are_comparable, places_of, sizes_in
-from combiner_check.judge.reruns import Rerun
+from combiner_check.judge.reruns import Rerun, Rounded
 from combiner_check.judge.trial import some_numbers
 from combiner_check.plan.relations import doubled
 from combiner_check.plan.steps import Step
@@ -65,6 +66,22 @@ def is_overflow(dispute: Dispute) -> bool:
     blind = splits and not dispute.discrete and all(split.ignores_the_mode for split in splits)
     alike = not dispute.states_differ and (dispute.states_match or not dispute.expected.state)
     return bool(blind) and alike and has_extreme_row(dispute, True)
+
+
+def overflows_if_disturbed(dispute: Dispute) -> bool:
+    """Whether a gap is within the rounding of a row so large that no experiment can measure it:
+    beside the largest float, to round up is to overflow."""
+    kind, largest = _working_type(dispute), np.max(dispute.row_sizes, initial=0)
+    if dispute.discrete or largest < kind.largest / _HEADROOM:
+        return False
+    runs = (partial(Rounded.throughout, dispute.data, mode) for mode in Mode)
+    disturbed = [places_of(side) for run in runs for side in dispute.sides(run)]
+    return all(
+        np.all(abs(split.offset) <= dispute.row_count * kind.eps * largest)
+        and any(not np.all(np.isfinite(as_number(each.get(place, 0.0)))) for each in disturbed)
+        for place, split in dispute.splits.items()
+        if not place.in_state
+    )
 
 
 def is_int64_wraparound(dispute: Dispute) -> bool:

@@ -65,7 +65,7 @@ class Probe:
 
     @cached_property
     def rounded(self) -> dict[Place, Any]:
-        run = Rounded(self.data, lambda node: Mode.UP, Mode.UP)
+        run = Rounded.throughout(self.data, Mode.UP)
         return _sampled(run.reading(compute(self.data.positions)))
 
     @cached_property

@@ -80,6 +80,10 @@ class Rounded(Rerun):
         if self.subject in _looped:
             self._mode_of, self._last_mode = lambda node: None, None
 
+    @classmethod
+    def throughout(cls, data: DataSet, mode: Mode) -> Rounded:
+        return cls(data, lambda node: mode, mode)
+
     def outcome(self, plan: Schedule) -> Any:
         watchdog.patience = _PATIENCE
         try:

@@ -3,6 +3,7 @@
 import json
 import math
 import struct
+import sys
 
 import numpy as np
 from hypothesis import strategies as st
@@ -10,6 +11,9 @@ from hypothesis import strategies as st
 from combiner_check.strategies import floats, floats_with_nan, integers, vectors, weighted
 
 from .registry import Batched, Fold, correct, fault
+
+LARGEST = sys.float_info.max
+AT_THE_LIMIT = [[1.0, LARGEST, -LARGEST], [1.0, LARGEST]]
 
 
 @correct(rows=floats(), batch=list)
@@ -185,9 +189,20 @@ class SampleVarianceOfOneRow(Variance):
         return super().chan(a, b) if a[0] > 1 else (a[0] + b[0], b[1], b[2])
 
 
-@correct(rows=st.floats(allow_nan=False, allow_infinity=False))
+@correct(rows=st.floats(allow_nan=False, allow_infinity=False), pinned=AT_THE_LIMIT)
 class VarianceOfAnyFloats(Variance):
     pass
+
+
+@fault("wrong formula", "sharding")
+class MergeClampsTheMean(VarianceOfAnyFloats):
+    def chan(self, a, b):
+        count, mean, squares = super().chan(a, b)
+        return (
+            count,
+            np.clip(mean, -LARGEST / 4, LARGEST / 4) if np.isfinite(mean) else mean,
+            squares,
+        )
 
 
 @fault("empty state", "empty")
