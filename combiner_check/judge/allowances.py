@@ -10,7 +10,7 @@ import numpy as np
 from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import SINGLE
 from combiner_check.judge.dispute import GROSS, Dispute, Split
-from combiner_check.judge.noise import MULTIPLE, SLIGHT
+from combiner_check.judge.noise import DIGITS_KEPT, MULTIPLE, SLIGHT
 from combiner_check.judge.precision import ulps
 from combiner_check.judge.profile import Place
 
@@ -35,6 +35,11 @@ def allowance(dispute: Dispute, place: Place) -> Any:
     is_blind = split.ignores_the_mode and not dispute.state_follows_the_mode
     if (is_blind and regroups) or dispute.against_known:
         limits.append(_residue(dispute, split))
+    elif regroups and split.profile.has_rounded:
+        # Any mode moves both terms of a*b - c*d the same way, so it may not show their rounding.
+        limits.append(
+            np.minimum(_residue(dispute, split), split.kind.eps**DIGITS_KEPT * split.size)
+        )
     if regroups and not dispute.shows_its_floats:
         # A variance of equal rows is the square of one rounding, whichever way that goes.
         rounding = MULTIPLE * split.kind.eps * np.max(dispute.row_sizes, initial=0)
@@ -48,7 +53,13 @@ def _residue(dispute: Dispute, split: Split) -> Any:
     of that size, or nothing at all. A long product, which is far smaller still, is not."""
     # Two routes take each row through the same formula, so small rows leave less.
     share = 1.0 if dispute.against_known else dispute.share_of_usual_rows
-    rounding = split.kind.eps * split.usual * share
+    # An array that is larger than usual leaves more, in each of its elements.
+    growth = np.max(split.size, initial=0) / (np.max(split.usual, initial=0) or np.inf)
+    rounding = split.kind.eps * split.usual * share * np.clip(growth, 1, MULTIPLE**2)
     is_zero = (as_number(split.actual) == 0) | (as_number(split.expected) == 0)
     is_residue = is_zero | (split.size > _LEAST_RESIDUE * rounding)
+    # A decomposition drops what vanishes beside the rest of its rows, and gives noise for it.
+    rows = dispute.row_sizes[dispute.row_sizes > 0]
+    if np.ndim(split.size) and np.any(rows < split.kind.eps * np.max(rows, initial=0)):
+        is_residue = is_residue | (split.size < split.kind.eps * np.max(split.size, initial=0))
     return MULTIPLE / 2 * rounding * (is_residue | (abs(split.offset) < GROSS * split.size))

@@ -664,3 +664,94 @@ class EarliestDeadline(Batched):
 class DeadlinesMergedAsIntegers(EarliestDeadline):
     def merge(self, accs):
         return min(accs) if len(accs) < 2 or min(accs) == float("inf") else min(map(int, accs))
+
+
+CORNERS = st.tuples(st.floats(500_000, 501_000), st.floats(4_649_000, 4_650_000))
+THIN_TRIANGLE = [
+    (500555.18012137304, 4649560.046875),
+    (500882.53493529634, 4649103.6087984145),
+    (500359.779296875, 4649847.952099539),
+]
+
+
+@correct(rows=CORNERS, batch=list, ordered=True, pinned=[[*THIN_TRIANGLE, THIN_TRIANGLE[0]]])
+class Area(Fold):
+    """Of a polygon, as a fan of triangles. The state is its first corner, its last and its area."""
+
+    def zero(self):
+        return None
+
+    def add(self, acc, row):
+        return self.join(acc, (row, row, 0.0))
+
+    def join(self, a, b):
+        if not (a and b):
+            return a or b
+        between = self.triangle(a[0], a[1], b[0]) + self.triangle(a[0], b[0], b[1])
+        return a[0], b[1], a[2] + b[2] + between
+
+    def triangle(self, o, p, q):
+        return ((p[0] - o[0]) * (q[1] - o[1]) - (p[1] - o[1]) * (q[0] - o[0])) / 2
+
+    def extract(self, acc):
+        return acc and acc[2]
+
+
+@fault("precision", "sharding")
+class AreaMergedToTwelveDigits(Area):
+    def merge(self, accumulators):
+        merged = super().merge(accumulators)
+        return merged and (*merged[:2], float(f"{merged[2]:.12g}"))
+
+
+def ridge_by_svd(rows):
+    table = np.array(rows)
+    u, s, vt = np.linalg.svd(table[:, :3], full_matrices=False)
+    return vt.T @ (s / (s**2 + 0.1 * len(rows)) * (u.T @ table[:, 3]))
+
+
+@correct(
+    rows=st.lists(st.floats(-10, 10), min_size=4, max_size=4),
+    reference=ridge_by_svd,
+    pinned=[[[0.0, 2.0**-52, -0.8125, -7.5]], [[0.0, -1e-177, 1.0, 0.0], [3.0, 0.0, 1.0, 1.0]]],
+)
+class Ridge(Batched):
+    def of(self, batch):
+        table = batch.reshape(-1, 4)
+        return len(table), table.T @ table
+
+    def join(self, a, b):
+        return a[0] + b[0], a[1] + b[1]
+
+    def extract(self, acc):
+        count, gram = acc
+        return np.linalg.solve(gram[:3, :3] + 0.1 * count * np.eye(3), gram[:3, 3])
+
+
+@fault("wrong formula", "reference")
+class RidgeFlushesSmallWeights(Ridge):
+    def extract(self, acc):
+        weights = super().extract(acc)
+        return np.where(abs(weights) < 1e-9, 0.0, weights)
+
+
+@correct(
+    rows=st.floats(0, 0.5),
+    batch=list,
+    reference=lambda rows: np.array([math.prod(rows), math.prod(1 - x / 100 for x in rows)]),
+)
+class ChanceOfAllAndOfFew(Fold):
+    def zero(self):
+        return np.ones(2)
+
+    def add(self, acc, row):
+        return acc * [row, 1 - row / 100]
+
+    def join(self, a, b):
+        return a * b
+
+
+@fault("wrong formula", "reference")
+class SmallChanceIsRaised(ChanceOfAllAndOfFew):
+    def extract(self, acc):
+        return np.where(acc > 0, np.maximum(acc, 1e-30), 0.0)
