@@ -203,12 +203,23 @@ class Profile:
             digits = (len(x.as_tuple().digits) for x in self._values if isinstance(x, Decimal))
             eps = 10.0 ** (1 - max(_FEWEST_DECIMAL_DIGITS, *digits))
             kinds.insert(0, DECIMAL._replace(eps=eps, unmeasured=_ROUNDINGS_IN_A_WOBBLE * eps))
+            if self._has_a_floating_point():
+                return kinds[0]
         elif self.narrow_type:
             return self.narrow_type
         fits = (
             k for k in kinds if 1 / _ROUNDINGS_IN_A_WOBBLE < wobble / k.eps < _ROUNDINGS_IN_A_WOBBLE
         )
         return next(fits, EXACT)
+
+    def _has_a_floating_point(self) -> bool:
+        """Whether a Decimal keeps its number of digits as it grows. Money keeps its places."""
+        runs = [(x, place) for run, place in self._samples for x in (run.repeated, *run.alone)]
+        values = (*self._values, *(run.get(place) for run, place in runs))
+        found = [x.as_tuple() for x in values if isinstance(x, Decimal)]
+        most = max([_FEWEST_DECIMAL_DIGITS, *(len(x.digits) for x in found)])
+        full = [x.exponent for x in found if len(x.digits) == most]
+        return len(full) > len(found) / 2 and len(set(full)) > 1
 
     @cached_property
     def narrow_type(self) -> FloatType | None:

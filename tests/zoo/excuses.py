@@ -8,12 +8,12 @@ import random
 import statistics
 import struct
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 
 import numpy as np
 from hypothesis import strategies as st
 
-from combiner_check import valid
+from combiner_check import Contract, valid
 from combiner_check.strategies import floats, integers
 
 from .registry import Batched, Fold, correct, fault
@@ -755,3 +755,24 @@ class ChanceOfAllAndOfFew(Fold):
 class SmallChanceIsRaised(ChanceOfAllAndOfFew):
     def extract(self, acc):
         return np.where(acc > 0, np.maximum(acc, 1e-30), 0.0)
+
+
+SIXTEEN_DIGITS = Context(prec=16)
+
+
+@correct(rows=st.decimals("0.01", "9999.99", places=2), batch=list, contract=Contract(max_rows=300))
+class LogsInSixteenDigits(Fold):
+    def zero(self):
+        return Decimal(0)
+
+    def add(self, acc, row):
+        return self.join(acc, SIXTEEN_DIGITS.ln(row))
+
+    def join(self, a, b):
+        return SIXTEEN_DIGITS.add(a, b)
+
+
+@fault("precision", "sharding")
+class LogsMergedInTwelveDigits(LogsInSixteenDigits):
+    def merge(self, accumulators):
+        return Context(prec=12).plus(super().merge(accumulators))
