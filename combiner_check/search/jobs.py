@@ -135,6 +135,10 @@ def last_few(
         else:
             halves: list[Sequence[int]] = [range(len(rows)), range(len(rows), 2 * len(rows))]
             yield Job(bench.data([*rows, *rows]), Takes.A_FEW, shards=halves, thorough=True)
+    # Equal halves hide the opposite fault: two rows that count as one, as ids given in turn do.
+    if (half := len(mixed) // 2) >= bench.contract.min_batch:
+        halves = [range(half), range(half, len(mixed))]
+        yield Job(bench.data(mixed), Takes.A_FEW, shards=halves, thorough=True)
 
 
 def plain(bench: Bench) -> Iterator[Job]:
