@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from combiner_check import UsageError, audit, check, from_functions, from_object
 from combiner_check.frontends.audit import Audit, undisturbed
 from combiner_check.judge import modes
+from combiner_check.judge.nudge import Domain
 from combiner_check.judge.trial import Breach, Outcome, Trial
 from combiner_check.plan.relations import DOUBLED_LAST, REFERENCE, UNSHARDED, WITHOUT_SHIPS
 from combiner_check.plan.shapes import merged, pieces
@@ -304,3 +305,28 @@ def test_the_variance_of_equal_rows_in_a_compiled_accumulator(shift):
     rows = [599186.417015757] * 7
     report = audit(mean, rows=floats(), pinned=[rows], laws=["sharding", "stability"], seed=0)
     assert report.ok == (not shift), report
+
+
+def test_a_float_that_only_counts_gets_no_ulps():
+    one_over, counts = summing(merge=lambda a, b: a + b + 1), st.integers(0, 100)
+    assert ruling(one_over, [2**50, 2**50], rows=counts) == DIFFERS
+    assert ruling(one_over, [2.0**50, 2.0**50]) == AGREES
+
+
+def test_a_nudge_moves_measures_and_leaves_labels_and_integers():
+    rows = [(0.5, 1.0, 3), (7.25, 2.0, 4), (2, 0.0, 5)]
+    first, _, last = Domain(rows).nudged(rows, 1e-9, np.random.default_rng(0))
+    assert 0.5 < first[0] < 0.5 + 1e-8 and first[1:] == (1.0, 3)
+    assert last == rows[2]
+
+
+def test_a_doubled_plan_counts_only_if_some_field_was_compared():
+    def outcome(valid):
+        pair = summing(int, extract=lambda total: {"total": total, "sign": total > 0})
+        with undisturbed():
+            bench = Audit(pair, {"rows": st.integers(), "batch": list, "valid": valid}).bench
+            plan = merge(double(compute([0]), 3), double(compute([1]), 3))
+            return bench.judge.rule(Trial(bench.data([1, 2]), plan, DOUBLED_LAST))
+
+    assert outcome(lambda rows, answer: True) is Outcome.LEFT_OUT
+    assert outcome({"sign": lambda rows, sign: True}) is Outcome.AGREES
