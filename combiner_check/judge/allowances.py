@@ -42,7 +42,7 @@ def allowance(dispute: Dispute, place: Place) -> Any:
         )
     if regroups and not dispute.shows_its_floats:
         # A variance of equal rows is the square of one rounding, whichever way that goes.
-        rounding = MULTIPLE * split.kind.eps * np.max(dispute.row_sizes, initial=0)
+        rounding = MULTIPLE * split.kind.eps * dispute.largest_row
         limits.append(np.minimum(rounding**2, split.kind.unmeasured * split.usual))
     is_exact = split.profile.is_exactly_whole(split.kind, split.actual, split.expected)
     return reduce(np.maximum, limits) * ~is_exact
@@ -60,6 +60,6 @@ def _residue(dispute: Dispute, split: Split) -> Any:
     is_residue = is_zero | (split.size > _LEAST_RESIDUE * rounding)
     # A decomposition drops what vanishes beside the rest of its rows, and gives noise for it.
     rows = dispute.row_sizes[dispute.row_sizes > 0]
-    if np.ndim(split.size) and np.any(rows < split.kind.eps * np.max(rows, initial=0)):
+    if np.ndim(split.size) and np.any(rows < split.kind.eps * dispute.largest_row):
         is_residue = is_residue | (split.size < split.kind.eps * np.max(split.size, initial=0))
     return MULTIPLE / 2 * rounding * (is_residue | (abs(split.offset) < GROSS * split.size))

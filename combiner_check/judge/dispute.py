@@ -147,10 +147,14 @@ class Dispute:
         return sizes_in(self.distinct_rows)
 
     @cached_property
+    def largest_row(self) -> Any:
+        return np.max(self.row_sizes, initial=0)
+
+    @cached_property
     def share_of_usual_rows(self) -> float:
         """How large these rows are beside the usual ones, up to 1."""
         usual = self.precision.largest_usual_row
-        return min(1.0, float(np.max(self.row_sizes, initial=0) / usual)) if usual else 1.0
+        return min(1.0, float(self.largest_row / usual)) if usual else 1.0
 
     @cached_property
     def distinct_rows(self) -> list[Any]:

@@ -201,7 +201,7 @@ class Judge:
         if not (limits.is_drift(dispute) or Evidence(dispute, self.criteria).shows_rounding()):
             return Outcome.INCONCLUSIVE if limits.overflows_if_disturbed(dispute) else None
         # An answer that is truly zero is all rounding, which is harmless beside the rows.
-        rows = np.max(dispute.row_sizes, initial=0)
+        rows = dispute.largest_row
         wiped_out = any(
             known.is_large(split, np.maximum(split.size, split.kind.unmeasured * rows))
             for split in dispute.answer_splits()

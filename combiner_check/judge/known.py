@@ -12,8 +12,8 @@ from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge.dispute import GROSS, Dispute, Split
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.nudge import Domain
-from combiner_check.judge.profile import Place, are_comparable, places_of, sizes_in
-from combiner_check.judge.reruns import Reading, Rerun, Rounded
+from combiner_check.judge.profile import are_comparable, places_in_answer, sizes_in
+from combiner_check.judge.reruns import Rerun, Rounded
 from combiner_check.judge.trial import has_answer
 from combiner_check.plan.shapes import pieces
 from combiner_check.plan.steps import Step
@@ -40,7 +40,9 @@ def overrules_rounding(dispute: Dispute) -> bool:
     if has_answer(dispute.actual.answer):
         # A sum that cancels is as good as its terms allow.
         shards = pieces(sorted(dispute.trial.plan.all_rows()), _PIECES)
-        parts = [_numbers(Rerun(dispute.data).reading(compute(shard)).answer) for shard in shards]
+        parts = [
+            places_in_answer(Rerun(dispute.data).reading(compute(shard)).answer) for shard in shards
+        ]
         for place, split in dispute.splits.items():
             terms = [part.get(place) for part in parts]
             if is_large(split, np.maximum(split.scale, np.max(sizes_in(terms), initial=0))):
@@ -48,10 +50,6 @@ def overrules_rounding(dispute: Dispute) -> bool:
         else:
             return False
     return dispute.baseline.step is Step.EXAMPLE or _reference_is_steady(dispute)
-
-
-def _numbers(answer: Any) -> dict[Place, Any]:
-    return places_of(Reading(answer, {}))
 
 
 def disturbed_answers(data: DataSet, plan: Schedule, domain: Domain, eps: float) -> Iterator[Any]:
@@ -65,11 +63,11 @@ def disturbed_answers(data: DataSet, plan: Schedule, domain: Domain, eps: float)
 
 def _reference_is_steady(dispute: Dispute) -> bool:
     eps = max((split.kind.eps for split in dispute.splits.values()), default=0.0)
-    usual = _numbers(dispute.expected.answer)
+    usual = places_in_answer(dispute.expected.answer)
     for answer in disturbed_answers(dispute.data, dispute.baseline, dispute.domain, eps):
         if isinstance(answer, Raised):
             return False
-        for place, now in _numbers(answer).items():
+        for place, now in places_in_answer(answer).items():
             if are_comparable(now, before := usual.get(place)):
                 scale = np.maximum(
                     magnitude(before, before), dispute.precision.profile(place).usual_like(before)

@@ -71,7 +71,7 @@ def is_overflow(dispute: Dispute) -> bool:
 def overflows_if_disturbed(dispute: Dispute) -> bool:
     """Whether a gap is within the rounding of a row so large that no experiment can measure it:
     beside the largest float, to round up is to overflow."""
-    kind, largest = _working_type(dispute), np.max(dispute.row_sizes, initial=0)
+    kind, largest = _working_type(dispute), dispute.largest_row
     if dispute.discrete or largest < kind.largest / _HEADROOM:
         return False
     runs = (partial(Rounded.throughout, dispute.data, mode) for mode in Mode)

@@ -13,8 +13,8 @@ from combiner_check.answers.comparison import Difference
 from combiner_check.answers.floats import DOUBLE, EXACT, TIME, float_type, magnitude, offset
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.precision import Precision
-from combiner_check.judge.profile import Place, are_comparable, places_of
-from combiner_check.judge.reruns import LeafChange, Reading, Rerun, Shaken
+from combiner_check.judge.profile import Place, are_comparable, places_in_answer
+from combiner_check.judge.reruns import LeafChange, Rerun, Shaken
 from combiner_check.judge.trial import Trial
 from combiner_check.plan.shapes import in_turn, pieces
 from combiner_check.values.walk import Path
@@ -61,7 +61,7 @@ class Noise:
             plan, hard = in_turn(pieces(data.positions, _FEW_PIECES)), hardness(self._precision)
             runs = (Shaken(data, lambda node: True, x) for x in shakes(self._precision, 0, hard))
             still, up, down = (
-                places_of(Reading(run.reading(plan).answer, {})) for run in (Rerun(data), *runs)
+                places_in_answer(run.reading(plan).answer) for run in (Rerun(data), *runs)
             )
             self._data, self._movement, walk = data, {}, random_walk(len(data.rows))
             for place, number in still.items():

@@ -262,6 +262,10 @@ def places_of(reading: Reading) -> dict[Place, Any]:
     return {Place(part, path): x for part, found in parts for path, x in found if is_number(x)}
 
 
+def places_in_answer(answer: Any) -> dict[Place, Any]:
+    return places_of(Reading(answer, {}))
+
+
 def _sampled(reading: Reading) -> dict[Place, Any]:
     return {place: _thinned(leaf) for place, leaf in places_of(reading).items()}
 
