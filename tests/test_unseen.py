@@ -12,13 +12,20 @@ sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))
 
 # One for each rule of the judge that a set got past.
 EXCUSED = {
+    "gross_2": "GateDelayOneTooMany ImpedanceRealOnly JitterTextbook",
     "gross_3": "ShareOverOneMore HalfHarmonicPrunes EnergyKeepsMissingBatch NextOffsetOneOver "
-    "DensityMeanOfMeans BrainTotalDropsSmall HalfGradientHalved",
+    "DensityMeanOfMeans BrainTotalDropsSmall HalfGradientHalved TravelSkipsSeam "
+    "MeanTickInMicroseconds ImpedanceConjugated MassFifteenPlaces",
     "gross_4": "WaitMeanOfMeans PhasorSubtracted ArrivalsUnguarded BudgetInBytes QuotaWrapsInMerge "
     "AuditCountsByMax GrowthBlankWhenLarge UploadsCountOnePage PassesStrict CacheKeepsLargerMean "
     "LoadReadsOnePage ClockByMax MintedByMax OdometerDropsShorterTrip SlewByMax FareOldFlagFall "
-    "CentroidCapsBatchCount SpendOpensAtACent LikelihoodClipped SensorsWrongUnit",
-    "gross_5": "StorageWholePagesOnly TrafficPaddedWithNan ContestEntrantsByMax",
+    "CentroidCapsBatchCount SpendOpensAtACent LikelihoodClipped SensorsWrongUnit "
+    "LedgerHidesOverdraft PriceNeedsTwoRows TopKeyUnpacked QuorumStrict DutyHalfToEven",
+    "gross_5": "StorageWholePagesOnly TrafficPaddedWithNan ContestEntrantsByMax "
+    "RippleGuardedRoot CurrentDeadZone LossKeepsPrior TicketCentPerBatch RatingCapsDivisor "
+    "PlayheadSkipsSeam ClockSkipsHeaderPage PlaybackAllByMax SpectrometerWireRecalibrates "
+    "WaterMeterFirstRowTwice OdometerStepPerBatch RewardsCarriedToTwelvePlaces "
+    "SkewKeepsLaterClock JointChanceClipped NetFlowNoneAtZero",
 }
 # One for each kind of case that the search did not make.
 UNREACHED = {
@@ -28,15 +35,25 @@ UNREACHED = {
     "CacheHitsSixDigits VocabularyBuiltinHash JobOutcomesInSetOrder RainfallVectorized "
     "LiveBlocksByteCounts PartitionBoundsSniffOrder",
     "hard_6": "MotifNoFallback ClassSharesHalfPrecision ShoppersBuiltinHash "
-    "RefusalsSetOrder FilledLoadLimitEachSide ShoeSizesNanByIdentity",
+    "FilledLoadLimitEachSide ShoeSizesNanByIdentity",
 }
-FALSE_ALARMS = {"numerical_1": "SingularValues", "numerical_4": "IncrementalSpectrum"}
+FALSE_ALARMS = {
+    "numerical_1": "SingularValues",
+    "numerical_3": "RidgeByQR FlowLogPartition",
+    "numerical_4": "IncrementalSpectrum",
+}
+ONCE_FAILED_ON = {
+    "RidgeByQR": [[(432.25, 257.0, 0.0), (4.359086496387759e-247, 0.0, 20.0)]],
+    "FlowLogPartition": [[0.0, -20.0]],
+}
 
 
 def entries(chosen, role):
+    params = []
     for name, wanted in chosen.items():
         found = {x[role].__name__: x for x in importlib.import_module(f"unseen.{name}").ENTRIES}
-        yield from (pytest.param(found[each], id=each) for each in wanted.split())
+        params += (pytest.param(found[each], id=each) for each in wanted.split())
+    return params
 
 
 def assert_told_apart(entry):
@@ -57,4 +74,5 @@ def test_the_search_reaches(entry):
 
 @pytest.mark.parametrize("entry", entries(FALSE_ALARMS, "correct"))
 def test_the_judge_passes(entry):
-    assert audit(entry["correct"](), seed=0, **entry["options"]).ok
+    pinned = ONCE_FAILED_ON.get(entry["correct"].__name__, [])
+    assert audit(entry["correct"](), seed=0, pinned=pinned, **entry["options"]).ok

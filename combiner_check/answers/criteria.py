@@ -88,17 +88,6 @@ class Criteria:
                     return Part(path, (key,), rule)
         return None
 
-    def knows_an_answer(self, rows: list[Any], guesses: Sequence[Any]) -> bool:
-        """Whether `valid` can tell that these rows have a right answer. Our own rules know. Any
-        other shows it by accepting some of the guesses, and not all."""
-        rules = self.valid.values() if isinstance(self.valid, Mapping) else [self.valid]
-        if all(hasattr(rule, "has_answer") for rule in rules):
-            return all(rule.has_answer(rows) for rule in rules)
-        try:
-            return len({self.rejected(rows, guess, guess) is None for guess in guesses}) == 2
-        except UsageError:  # it raises on these rows too
-            return False
-
     def require_fields(self, answers: Sequence[Any]) -> None:
         known = dict.fromkeys(key for answer in answers for key in fields_of(answer))
         for key in self.named:
@@ -131,6 +120,14 @@ def _differences(part: Part, actual: Any, expected: Any, allowance: Allowance) -
 
     found = part.rule.differences(actual, expected, part.path, lambda g: allowance(from_the_top(g)))
     return [each._replace(gap=from_the_top(each.gap)) for each in found]
+
+
+def accepts(rule: Any, rows: list[Any], guess: Any) -> bool:
+    """Whether a rule takes something for the answer. It may well raise on a wild guess."""
+    try:
+        return _ask("valid", rule, (rows, guess), (rows, guess))
+    except UsageError:
+        return False
 
 
 def _ask(option: str, rule: Any, arguments: tuple[Any, Any], sound: tuple[Any, Any]) -> bool:

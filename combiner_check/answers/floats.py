@@ -113,6 +113,16 @@ def magnitude(actual: Any, expected: Any) -> Any:
     return np.where(np.isfinite(larger), larger, 0.0)
 
 
+def by_part(number: Any) -> Any:
+    """A complex number or array as its two parts, along a new first axis. Any other as it is."""
+    return np.stack([np.real(number), np.imag(number)]) if np.iscomplexobj(number) else number
+
+
+def finite_or_zero(movement: Any) -> Any:
+    """A jump to NaN or infinity says nothing about how far a number can move."""
+    return np.where(np.isfinite(movement), movement, 0.0)
+
+
 def finite_sizes(leaf: Any) -> Any:
     """The sizes of the finite numbers in a leaf, as a flat array."""
     sizes = np.abs(np.ravel(as_number(leaf)))

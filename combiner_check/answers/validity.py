@@ -173,9 +173,6 @@ class Likely:
     rule: Rule
     confidence: float
 
-    def has_answer(self, rows: list[Any]) -> bool:
-        return hasattr(self.rule, "has_answer") and bool(self.rule.has_answer(rows))
-
     def __call__(self, rows: list[Any], output: Any) -> bool:
         return self.rule(rows, output)
 

@@ -1,16 +1,22 @@
-"""What a disputed number may be off by before any experiment, for what is known of its type."""
+"""What a disputed number may be off by before any experiment, for what is known of its type.
+
+Most of it is for slight gaps only. Where the answers are plainly not the same, a number gets a
+few roundings of its own, and more only where no experiment can reach.
+"""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.difference import as_number
-from combiner_check.answers.floats import SINGLE
-from combiner_check.judge.dispute import GROSS, Dispute, Split
-from combiner_check.judge.noise import DIGITS_KEPT, MULTIPLE, SLIGHT
+from combiner_check.answers.difference import Gap, as_number
+from combiner_check.answers.floats import DECIMAL, SINGLE, TIME
+from combiner_check.judge.dispute import Dispute, Movement, Split
+from combiner_check.judge.margins import DIGITS_KEPT, MULTIPLE, SLIGHT
 from combiner_check.judge.precision import ulps
 from combiner_check.judge.profile import Place
 
@@ -20,46 +26,80 @@ _MOST_DRIFT = 1e-3
 _LEAST_RESIDUE = 1e-3
 
 
-def allowance(dispute: Dispute, place: Place) -> Any:
+def movements(dispute: Dispute) -> Iterator[Movement]:
+    yield {place: _allowance(dispute, place) / MULTIPLE for place in dispute.splits}
+
+
+def _allowance(dispute: Dispute, place: Place) -> Any:
     split, regroups = dispute.splits[place], dispute.trial.relation.regroups
-    rows = dispute.rows_that_round(place, split.actual)
-    # Outside the mode's reach, a framework may flush tiny numbers to zero.
-    usual = np.inf if split.ignores_the_mode else split.profile.usual
-    limits = [ulps(split.kind, split.actual, split.expected, rows, regroups, usual)]
-    if regroups and np.ndim(split.size):
+    if not (place.in_state or dispute.can_be_excused(place)):
+        return 0.0
+    sides, is_slight = (split.actual, split.expected), not dispute.is_gross
+    rows = dispute.row_count if is_slight else 1
+    if split.kind is TIME and not split.profile.has_rounded:
+        # Roundings all lean one way only in a number that has been seen to round.
+        rows = math.isqrt(rows)
+    limits = [ulps(split.kind, *sides, rows, regroups) * (is_slight or not split.is_complex)]
+    if is_slight and place.in_state:
+        gap = Gap("", "float", *sides, keys=place.path)
+        limits.append(dispute.precision.allowance(gap, rows, True, regroups))
+    if split.ignores_the_mode:  # a framework may flush tiny numbers to zero
+        limits.append(4 * split.kind.floor)
+    if regroups and dispute.can_be_excused(place) and split.kind is not TIME:
+        limits += _out_of_sight(dispute, split)
+        limits += _of_a_slight_gap(dispute, split) if is_slight else ()
+    return reduce(np.maximum, limits) * ~split.profile.is_exactly_whole(split.kind, *sides)
+
+
+def _of_a_slight_gap(dispute: Dispute, split: Split) -> Iterator[Any]:
+    if np.ndim(split.size):
         # A decomposition is accurate only against the largest number in its array.
         largest = MULTIPLE**2 * split.kind.eps * np.max(split.size, initial=0)
-        limits.append(np.minimum(largest, SLIGHT * split.size))
-    if split.kind is SINGLE and regroups:  # every row may round the same way
-        limits.append(min(rows * split.kind.eps / 2, _MOST_DRIFT) * split.size)
-    is_blind = split.ignores_the_mode and not dispute.state_follows_the_mode
-    if (is_blind and regroups) or dispute.against_known:
-        limits.append(_residue(dispute, split))
-    elif regroups and split.profile.has_rounded:
+        yield np.minimum(largest, SLIGHT * split.size)
+    if split.kind is SINGLE:  # every row may round the same way
+        yield min(dispute.row_count * split.kind.eps / 2, _MOST_DRIFT) * split.size
+    if dispute.against_known or _is_blind(dispute, split):
+        yield _residue(dispute, split)
+    elif split.profile.has_rounded:
         # Any mode moves both terms of a*b - c*d the same way, so it may not show their rounding.
-        limits.append(
-            np.minimum(_residue(dispute, split), split.kind.eps**DIGITS_KEPT * split.size)
-        )
-    if regroups and not dispute.shows_its_floats:
+        yield np.minimum(_residue(dispute, split), split.kind.eps**DIGITS_KEPT * split.size)
+
+
+def _out_of_sight(dispute: Dispute, split: Split) -> Iterator[Any]:
+    """For rounding that leaves a number near zero, where neither mode nor shake can show it."""
+    residue = _residue(dispute, split)
+    actual_is_zero, expected_is_zero = (as_number(x) == 0 for x in (split.actual, split.expected))
+    # What is left of usual numbers is a rounding of their size, or nothing at all. A long product
+    # is far smaller still.
+    if _is_blind(dispute, split):
+        least = _LEAST_RESIDUE * residue / MULTIPLE
+        yield residue * (actual_is_zero | expected_is_zero | (split.size > least))
+    if (
+        dispute.against_known
+    ):  # a reference in Decimals rounds too, and its logarithms follow no mode
+        yield MULTIPLE * DECIMAL.eps * split.usual * expected_is_zero
+    if np.ndim(split.size) and dispute.has_a_vanishing_row:
+        # A decomposition drops what vanishes beside the rest of its rows, and gives noise for it.
+        yield residue
+    if dispute.is_opaque:
         # A variance of equal rows is the square of one rounding, whichever way that goes.
         rounding = MULTIPLE * split.kind.eps * dispute.largest_row
-        limits.append(np.minimum(rounding**2, split.kind.unmeasured * split.usual))
-    is_exact = split.profile.is_exactly_whole(split.kind, split.actual, split.expected)
-    return reduce(np.maximum, limits) * ~is_exact
+        yield np.minimum(rounding**2, split.kind.unmeasured * split.usual)
+
+
+def _is_blind(dispute: Dispute, split: Split) -> bool:
+    """Whether it may have rounded out of the mode's reach, by more than a last cast to its type."""
+    if not split.ignores_the_mode or dispute.state_follows_the_mode:
+        return False
+    in_extract = dispute.against_known and not split.kind.is_half
+    in_state = dispute.is_opaque or not all(x.is_whole for _, x in dispute.stored_floats)
+    return in_extract or in_state
 
 
 def _residue(dispute: Dispute, split: Split) -> Any:
-    """A number near zero may be what is left of numbers of the usual size. Then it is a rounding
-    of that size, or nothing at all. A long product, which is far smaller still, is not."""
+    """A few roundings of its usual size: a number near zero may be what is left of such numbers."""
     # Two routes take each row through the same formula, so small rows leave less.
     share = 1.0 if dispute.against_known else dispute.share_of_usual_rows
     # An array that is larger than usual leaves more, in each of its elements.
     growth = np.max(split.size, initial=0) / (np.max(split.usual, initial=0) or np.inf)
-    rounding = split.kind.eps * split.usual * share * np.clip(growth, 1, MULTIPLE**2)
-    is_zero = (as_number(split.actual) == 0) | (as_number(split.expected) == 0)
-    is_residue = is_zero | (split.size > _LEAST_RESIDUE * rounding)
-    # A decomposition drops what vanishes beside the rest of its rows, and gives noise for it.
-    rows = dispute.row_sizes[dispute.row_sizes > 0]
-    if np.ndim(split.size) and np.any(rows < split.kind.eps * dispute.largest_row):
-        is_residue = is_residue | (split.size < split.kind.eps * np.max(split.size, initial=0))
-    return MULTIPLE / 2 * rounding * (is_residue | (abs(split.offset) < GROSS * split.size))
+    return MULTIPLE / 2 * split.kind.eps * split.usual * share * np.clip(growth, 1, MULTIPLE**2)

@@ -2,39 +2,40 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from combiner_check.answers.comparison import Difference, exact
+from combiner_check.answers.criteria import Criteria
 from combiner_check.answers.difference import Gap
 from combiner_check.answers.floats import (
     EXACT,
     TIME,
     FloatType,
+    by_part,
     finite_sizes,
     float_type,
     magnitude,
     offset,
 )
+from combiner_check.judge.margins import MULTIPLE, is_gross
 from combiner_check.judge.nudge import Domain
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.profile import Place, Profile, are_comparable, sizes_in
-from combiner_check.judge.reruns import Reading, Rerun
+from combiner_check.judge.reruns import Reading, Rerun, have_raised
 from combiner_check.judge.trial import Trial
 from combiner_check.plan.relations import Compares
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, used_positions
-from combiner_check.values.walk import Path, identity, is_opaque
-
-# A gap of this share of a number is plain to see.
-GROSS = 0.01
+from combiner_check.values.walk import Path, identity, is_opaque, leaves
 
 Compare = Callable[[Any, Any], list[Difference]]
+# How far an experiment moved each number.
+Movement = dict[Place, Any]
 
 
 class Split(NamedTuple):
@@ -42,11 +43,15 @@ class Split(NamedTuple):
 
     actual: Any
     expected: Any
-    # Actual less expected, and the larger of the two in size.
+    # Actual less expected, by part if it is complex; and the larger of the two in size.
     offset: Any
     size: Any
     kind: FloatType
     profile: Profile
+
+    @property
+    def is_complex(self) -> bool:
+        return np.ndim(self.offset) > np.ndim(self.size)
 
     @property
     def usual(self) -> Any:
@@ -71,11 +76,13 @@ class Dispute:
         trial: Trial,
         baseline: Schedule,
         compare: Compare,
+        criteria: Criteria,
         precision: Precision,
         domain: Domain,
     ) -> None:
         self.trial, self.data, self.baseline = trial, trial.data, baseline
-        self.compare, self.precision, self.domain = compare, precision, domain
+        self.compare, self.criteria = compare, criteria
+        self.precision, self.domain = precision, domain
         self.actual = Rerun(self.data).reading(trial.plan)
         self.expected = Rerun(self.data).reading(baseline)
         self.against_known = trial.relation.compares is Compares.KNOWN_ANSWER
@@ -92,10 +99,9 @@ class Dispute:
         for path, leaf in self.actual.state.items():
             other = self.expected.state.get(path)
             if are_comparable(leaf, other) and np.any(apart := offset(leaf, other)):
-                gap = Gap("", "float", leaf, other, keys=path)
-                rows = self.rows_that_round(Place(True, path), leaf)
-                allowed = precision.allowance(gap, rows, True, trial.relation.regroups)
-                self._add(True, gap, abs(apart) > allowed)
+                self._add(True, Gap("", "float", leaf, other, keys=path), apart != 0)
+        # Those that no experiment has been seen to flip.
+        self.unflipped = set(self.discrete)
 
     def _add(self, in_state: bool, gap: Gap, where: Any) -> bool:
         """Add a split, unless this is a number that has no right to round."""
@@ -109,46 +115,63 @@ class Dispute:
         if kind is EXACT or all(float_type(side) is EXACT for side in sides):
             return False
         profile = self.precision.profile(place)
-        self.splits[place] = Split(*sides, offset(*sides), magnitude(*sides), kind, profile)
+        self.splits[place] = Split(
+            *sides, by_part(offset(*sides)), magnitude(*sides), kind, profile
+        )
         self.unexplained[place] = where
         return True
 
-    @cached_property
-    def is_gross(self) -> bool:
-        """Whether the answers are plainly not the same."""
-        far = (np.any(abs(x.offset) > GROSS * x.size) for x in self.answer_splits())
-        return bool(self.discrete) or any(far)
+    def explain(self, movement: Movement) -> None:
+        for place, moved in movement.items():
+            apart = abs(self.splits[place].offset)
+            beyond = (apart > MULTIPLE * moved) | (apart == np.inf)
+            self.unexplained[place] = self.unexplained[place] & beyond
 
-    def rows_that_round(self, place: Place, leaf: Any) -> int:
-        """Roundings all lean one way only in a number that has been seen to round. In any other,
-        they may add up only as chance has them, if a gross gap or a time is at stake."""
-        kind, profile = float_type(leaf), self.precision.profile(place)
-        is_full = kind is not TIME and np.any(magnitude(leaf, leaf) * kind.eps >= 1)
-        if (self.is_gross or kind is TIME) and not (is_full or profile.has_rounded):
-            return math.isqrt(self.row_count)
-        return self.row_count
+    @property
+    def is_gross(self) -> bool:
+        """Whether the answers are plainly not the same, in a way that is still unexplained."""
+        still_open = (where & self.unexplained[place] for place, where in self._gross.items())
+        return bool(self.unflipped) or any(map(np.any, still_open))
+
+    @cached_property
+    def _gross(self) -> dict[Place, Any]:
+        places = (place for place in self.splits if not place.in_state)
+        return {place: is_gross(*self.splits[place][:2]) for place in places}
+
+    @cached_property
+    def stored_floats(self) -> list[tuple[FloatType, Profile]]:
+        """Those of the usual accumulator."""
+        places = self.precision.places
+        stored = (place for place in places if place.in_state and places[place] is not EXACT)
+        return [(places[place], self.precision.profile(place)) for place in stored]
 
     @cached_property
     def state_follows_the_mode(self) -> bool:
         """Then the accumulator is the evidence, even if the answer is given in a narrow type."""
-        places = self.precision.places
-        stored = [place for place, kind in places.items() if place.in_state and kind is not EXACT]
-        rounding = [place for place in stored if self.precision.profile(place).has_rounded]
-        return bool(rounding) and all(
-            self.precision.profile(place).follows_the_mode and not places[place].is_half
-            for place in rounding
-        )
+        rounding = [(kind, profile) for kind, profile in self.stored_floats if profile.has_rounded]
+        return bool(rounding) and all(x.follows_the_mode and not k.is_half for k, x in rounding)
 
     def answer_splits(self) -> list[Split]:
         return [split for place, split in self.splits.items() if not place.in_state]
 
     @cached_property
-    def row_sizes(self) -> Any:
-        return sizes_in(self.distinct_rows)
+    def largest_row(self) -> Any:
+        return np.max(sizes_in(self.distinct_rows), initial=0)
 
     @cached_property
-    def largest_row(self) -> Any:
-        return np.max(self.row_sizes, initial=0)
+    def fields(self) -> list[tuple[Any, Any]]:
+        """For each field of the rows: the sizes of its numbers here, and their usual size."""
+        found = defaultdict(list)
+        for path, leaf in (pair for row in self.distinct_rows for pair in leaves(row)):
+            found[path].append(leaf)
+        usual = self.domain.usual_sizes
+        return [(sizes_in(found[path]), usual.get(path, np.float64(1))) for path in found]
+
+    @cached_property
+    def has_a_vanishing_row(self) -> bool:
+        """Whether a row holds a number that is lost in a few roundings of its field."""
+        share = MULTIPLE**2 * max(split.kind.eps for split in self.splits.values())
+        return any(np.any((x > 0) & (x < share * np.min(usual))) for x, usual in self.fields)
 
     @cached_property
     def share_of_usual_rows(self) -> float:
@@ -165,6 +188,12 @@ class Dispute:
     def shows_its_floats(self) -> bool:
         """Whether the accumulator has any that can be shaken. A compiled one may not."""
         return any(float_type(leaf).eps for leaf in self.actual.state.values())
+
+    @cached_property
+    def is_opaque(self) -> bool:
+        """Whether the accumulator may hold floats out of sight."""
+        found = self.actual.state.values()
+        return not found or any(is_opaque(leaf) or isinstance(leaf, bytes) for leaf in found)
 
     @cached_property
     def states_match(self) -> bool:
@@ -218,6 +247,42 @@ class Dispute:
 
     def sides(self, run: Callable[[], Rerun]) -> tuple[Reading, Reading]:
         return run().reading(self.trial.plan), run().reading(self.baseline)
+
+    def offsets(self, after: Reading, before: Reading) -> Movement:
+        """At each place in dispute where both have numbers like its own, even if they are equal."""
+        found = self.in_dispute(offsets(self.criteria, after, before))
+        if not have_raised(after, before):
+            gaps = {gap.keys for gap in self.criteria.gaps(after.answer, before.answer)}
+            places = (x for x in self.splits if not (x.in_state or is_under(x.path, gaps)))
+            found |= {place: np.zeros_like(self.splits[place].offset) for place in places}
+        return found
+
+    def in_dispute(self, movement: Movement) -> Movement:
+        shared = movement.keys() & self.splits.keys()
+        fitting = (x for x in shared if np.shape(movement[x]) == np.shape(self.splits[x].offset))
+        return {place: movement[place] for place in fitting}
+
+
+def offsets(criteria: Criteria, after: Reading, before: Reading) -> Movement:
+    """`after` less `before`, in each stored number, and wherever the answers' numbers differ."""
+    gaps = [] if have_raised(after, before) else criteria.gaps(after.answer, before.answer)
+    pairs = {Place(False, gap.keys): (gap.actual, gap.expected) for gap in gaps}
+    pairs |= {Place(True, path): (after.state.get(path), x) for path, x in before.state.items()}
+    return {place: by_part(offset(*pair)) for place, pair in pairs.items() if are_comparable(*pair)}
+
+
+def moved_numbers(after: Reading, before: Reading) -> dict[Path, Any]:
+    """How far each stored number moved, if it did."""
+    moves = {
+        path: abs(offset(after.state[path], leaf))
+        for path, leaf in before.state.items()
+        if are_comparable(after.state.get(path), leaf)
+    }
+    return {path: move for path, move in moves.items() if np.any(move)}
+
+
+def is_under(path: Path, paths: Container[Path]) -> bool:
+    return any(path[:length] in paths for length in range(len(path) + 1))
 
 
 def _in_any_order(state: dict[Path, Any], paths: list[Path]) -> Counter[Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,23 +9,24 @@ from typing import Any
 import numpy as np
 
 from combiner_check.answers.comparison import Difference, exact
-from combiner_check.answers.criteria import Criteria, Part
+from combiner_check.answers.criteria import Criteria
 from combiner_check.answers.difference import Gap
 from combiner_check.answers.plain import plainly_equal
-from combiner_check.answers.validity import Likely, TopK
+from combiner_check.answers.validity import TopK
 from combiner_check.errors import LeftOut, Unsupported
 from combiner_check.execute.interpreter import NOTHING, DataSet, Raised, Run
 from combiner_check.execute.watchdog import NoReturn
 from combiner_check.judge import known, limits, sequential
 from combiner_check.judge.dispute import Dispute
-from combiner_check.judge.noise import Noise
 from combiner_check.judge.nudge import Domain
 from combiner_check.judge.precision import Precision
-from combiner_check.judge.rounding import Evidence
+from combiner_check.judge.rounding import shows_rounding
+from combiner_check.judge.shakes import Shaker
 from combiner_check.judge.trial import Breach, Outcome, Trial, has_answer
+from combiner_check.judge.validator import Validator
 from combiner_check.plan.relations import UNSHARDED, Compares
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import Schedule, compute, renumbered, used_positions
+from combiner_check.plan.tree import Schedule, compute
 
 # The range of a field is taken from this many rows.
 _ROWS_FOR_A_DOMAIN = 150
@@ -62,9 +62,10 @@ class Judge:
         may_read: bool,
     ) -> None:
         self.criteria, self.precision = criteria, precision
-        self.notes: list[str] = []
         self._supply, self._may_read = supply, may_read
-        self._suspects, self._noise = 0, Noise(precision)
+        self._shaker = Shaker(precision, criteria)
+        self.notes: list[str] = []
+        self._validator = Validator(criteria, precision, supply, self.notes)
 
     @cached_property
     def domain(self) -> Domain:
@@ -106,14 +107,14 @@ class Judge:
         if trial.focus or relation.compares in (Compares.COMPLETION, Compares.VALIDITY):
             if breach.error or (trial.focus and not trial.focus.holds(actual, expected)):
                 return breach
-            return Outcome.AGREES if trial.focus else self._validity(breach, weigh)
+            return Outcome.AGREES if trial.focus else self._validator.rule(breach, weigh)
         differences = self.differences(trial, actual, expected)
         if not differences:
-            return self._validity(breach, weigh)
+            return self._validator.rule(breach, weigh)
         if not breach.error:
             breach = replace(breach, gap=differences[0].first())
-        if weigh and not breach.error and self._noise.covers(trial, differences):
-            return self._validity(breach, weigh)
+        if weigh and not breach.error and self._shaker.covers(trial, differences):
+            return self._validator.rule(breach, weigh)
         if not weigh or breach.hung or any(each.final for each in differences):
             return breach
         outcome = self._weigh(breach)
@@ -135,9 +136,10 @@ class Judge:
         if criteria.are_default and plainly_equal(actual, whole):
             return True
         differences = [] if criteria.only_valid else self.differences(trial, actual, whole)
-        if differences and not self._noise.covers(trial, differences):
+        if differences and not self._shaker.covers(trial, differences):
             return False
-        return criteria.valid is None or not criteria.rejected(list(trial.data.rows), actual, whole)
+        rows = trial.data.rows
+        return criteria.valid is None or not self._validator.rejected(list(rows), actual, whole)
 
     def _is_outside_the_domain(self, breach: Breach) -> bool:
         """Whether the side that should have had an answer has none."""
@@ -149,8 +151,7 @@ class Judge:
         if isinstance(error, NoReturn | SystemExit):  # no row may cause that
             return False
         if relation.compares is Compares.VALIDITY:
-            guesses = list(filter(has_answer, self.precision.usual_answers))
-            return not self.criteria.knows_an_answer(trial.data.rows_of(trial.plan), guesses)
+            return not self._validator.has_answer(trial)
         # One batch must take what shards of the same rows can, so long as it fits in memory.
         shards_answer = relation is UNSHARDED and has_answer(breach.actual)
         return not shards_answer or _ran_out_of_memory(error)
@@ -188,7 +189,9 @@ class Judge:
         """The outcome, if rounding or the limits of a float account for the difference."""
         trial = breach.trial
         compare = partial(self.differences, trial)
-        dispute = Dispute(trial, breach.baseline, compare, self.precision, self.domain)
+        dispute = Dispute(
+            trial, breach.baseline, compare, self.criteria, self.precision, self.domain
+        )
         # A random answer moves under any experiment, so it must be seen to stand still first.
         for again, first in ((dispute.actual, breach.actual), (dispute.expected, breach.expected)):
             if self.differences(trial, again.answer, first):
@@ -198,7 +201,7 @@ class Judge:
         believed = dispute.against_known and not limits.has_extreme_row(dispute)
         if believed and known.overrules_rounding(dispute):
             return None
-        if not (limits.is_drift(dispute) or Evidence(dispute, self.criteria).shows_rounding()):
+        if not (limits.is_drift(dispute) or shows_rounding(dispute, self._shaker)):
             return Outcome.INCONCLUSIVE if limits.overflows_if_disturbed(dispute) else None
         # An answer that is truly zero is all rounding, which is harmless beside the rows.
         rows = dispute.largest_row
@@ -232,42 +235,3 @@ class Judge:
             return None
         baseline = trial.relation.baseline(plan)
         return Breach(trial, baseline, run.readings[0], after, found[0].first(), read_before=True)
-
-    def _validity(self, breach: Breach, weigh: bool) -> Breach | Outcome:
-        trial, criteria = breach.trial, self.criteria
-        unjudged = (Compares.KNOWN_ANSWER, Compares.BATCHES, Compares.COMPLETION)
-        if criteria.valid is None or trial.relation.compares in unjudged:
-            return Outcome.AGREES
-        if trial.plan.has(Step.DOUBLE):  # too many rows to list
-            return Outcome.LEFT_OUT if callable(criteria.valid) else Outcome.AGREES
-        if not (rows := trial.data.rows_of(trial.plan)):
-            return Outcome.LEFT_OUT
-        rejected = criteria.rejected(rows, breach.actual, breach.expected)
-        if rejected is None:
-            return Outcome.AGREES
-        if trial.relation.compares is not Compares.VALIDITY and criteria.rejected(
-            rows, breach.expected, breach.expected
-        ):
-            return Outcome.LEFT_OUT  # the fault is in what the two sides share
-        breach = replace(breach, rejected=rejected)
-        if not (weigh and isinstance(rejected.rule, Likely)):
-            return breach
-        self._suspects += 1
-        misses, notes = self._misses_on_fresh_rows(trial, rejected), len(self.notes)
-        tally = sequential.too_many_misses(misses, rejected.rule.confidence, self._suspects)
-        if tally:
-            return replace(breach, tally=tally)
-        ran_out_of_rows = len(self.notes) > notes
-        return Outcome.INCONCLUSIVE if ran_out_of_rows else Outcome.AGREES
-
-    def _misses_on_fresh_rows(self, trial: Trial, part: Part) -> Iterator[bool]:
-        used = [trial.data.rows[i] for i in used_positions(trial.plan)]
-        plan = renumbered(trial.plan)
-        for rows in sequential.fresh_copies(used, self._supply):
-            data = trial.data.with_rows(rows)
-            answer = data.outcome(plan)
-            if not isinstance(answer, Raised):
-                yield self.criteria.rejected(data.rows_of(plan), answer, answer) == part
-        self.notes.append(
-            "An answer missed its bound, and too few fresh rows were left to tell if by chance."
-        )

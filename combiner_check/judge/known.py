@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from combiner_check.answers.floats import magnitude, offset
 from combiner_check.execute.interpreter import DataSet, Raised
-from combiner_check.judge.dispute import GROSS, Dispute, Split
+from combiner_check.judge.dispute import Dispute, Split, is_under
+from combiner_check.judge.margins import GROSS, SLIGHT
 from combiner_check.judge.modes import Mode
-from combiner_check.judge.nudge import Domain
+from combiner_check.judge.nudge import Domain, jittered
 from combiner_check.judge.profile import are_comparable, places_in_answer, sizes_in
 from combiner_check.judge.reruns import Rerun, Rounded
 from combiner_check.judge.trial import has_answer
@@ -52,13 +54,39 @@ def overrules_rounding(dispute: Dispute) -> bool:
     return dispute.baseline.step is Step.EXAMPLE or _reference_is_steady(dispute)
 
 
+def leaves_no_tie(dispute: Dispute) -> bool:
+    """Whether a winner or a label is in dispute which the rows determine clearly. Then extract
+    must get it right, though a mode may flip it: `quantize` follows the mode."""
+    if not (dispute.against_known and dispute.discrete):
+        return False
+    if dispute.baseline.step is Step.EXAMPLE:
+        return True
+    data, plan = dispute.data, dispute.baseline
+    share = max([SLIGHT, *(_LARGE_IN_ROUNDINGS * kind.eps for kind, _ in dispute.stored_floats)])
+    copies = (
+        jittered(data.rows, way * share, np.random.default_rng(seed))
+        for seed in range(_NUDGES // 2)
+        for way in (1, -1)
+    )
+    runs = chain(
+        (Rounded.throughout(data, mode) for mode in Mode),
+        (Rerun(data.with_rows(rows)) for rows in copies),
+    )
+    gaps = (dispute.compare(run.reading(plan).answer, dispute.expected.answer) for run in runs)
+    return not any(
+        is_under(keys, {x.gap.keys for x in each}) for each in gaps for keys in dispute.discrete
+    )
+
+
 def disturbed_answers(data: DataSet, plan: Schedule, domain: Domain, eps: float) -> Iterator[Any]:
     """A plan's answers when it rounds otherwise, and when the rows move by some ulps."""
     for mode in Mode:
         yield Rounded.throughout(data, mode).reading(plan).answer
     random = np.random.default_rng(0)
     for _ in range(_NUDGES):
-        yield Rerun(data.with_rows(domain.nudged(data.rows, eps, random))).reading(plan).answer
+        answer = Rerun(data.with_rows(domain.nudged(data.rows, eps, random))).reading(plan).answer
+        if not isinstance(answer, Raised):  # rows that lie on a grid may be refused off it
+            yield answer
 
 
 def _reference_is_steady(dispute: Dispute) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -30,7 +29,7 @@ from combiner_check.judge.trial import some_numbers
 from combiner_check.plan.relations import doubled
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, compute
-from combiner_check.values.walk import contents, leaves, same_kind
+from combiner_check.values.walk import contents, leaves, same_kind, size
 
 # A stored number within this factor of its type's largest is about to overflow.
 _HEADROOM = 16
@@ -155,13 +154,8 @@ def _went_wild(dispute: Dispute) -> tuple[bool, Any]:
 
 def has_extreme_row(dispute: Dispute, only_tiny: bool = False) -> bool:
     """A field that is always extreme, as an id may be, is ordinary for these rows."""
-    extreme, usual = _working_type(dispute).extreme, dispute.domain.usual_sizes
-    fields = defaultdict(list)
-    for row in dispute.distinct_rows:
-        for path, leaf in leaves(row):
-            fields[path].append(leaf)
-    for path, found in fields.items():
-        sizes, typical = sizes_in(found), usual.get(path, np.float64(1))
+    extreme = _working_type(dispute).extreme
+    for sizes, typical in dispute.fields:
         ordinary = np.ravel((1 / extreme <= typical) & (typical <= extreme))
         is_extreme = _is_extreme(sizes, extreme) & ((sizes < 1) | (not only_tiny))
         if ordinary.all() and is_extreme.any():
@@ -269,10 +263,17 @@ def is_drift(dispute: Dispute) -> bool:
         return False
     if dispute.states_contradict or dispute.state_follows_the_mode:
         return False
+    # It is the stored floats that drift, unless extract has all the rows to add up.
+    stored_eps = max((kind.eps for kind, _ in dispute.stored_floats), default=0.0)
+    if dispute.is_opaque or size(list(dispute.actual.state.values()), opaque=1) >= count:
+        stored_eps = np.inf
     stored = [split for place, split in dispute.splits.items() if place.in_state]
     for split in [*splits, *stored * dispute.states_differ]:
-        may_stall = split.ignores_the_mode or split.kind.is_half
-        if not may_stall or np.any(abs(split.offset) > count * split.kind.eps * split.scale):
+        may_stall, eps = (
+            split.ignores_the_mode or split.kind.is_half,
+            min(split.kind.eps, stored_eps),
+        )
+        if not may_stall or np.any(abs(split.offset) > count * eps * split.scale):
             return False
     arrival = Random(0).sample(plan.all_rows(), count)
 

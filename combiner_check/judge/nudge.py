@@ -44,10 +44,26 @@ class Domain:
             (low, high), value = self._ranges[path], np.asarray(leaf, float)
             step = max(share, float_type(leaf).eps) * random.uniform(1, 8, value.shape) * abs(value)
             moved = value + np.where(value > low / 2 + high / 2, -step, step)
-            moved = np.where((low <= moved) & (moved <= high), moved, value)
-            return moved.astype(leaf.dtype) if isinstance(leaf, np.ndarray) else type(leaf)(moved)
+            return _like(leaf, np.where((low <= moved) & (moved <= high), moved, value))
 
         return [map_leaves(row, nudge) for row in rows]
+
+
+def jittered(rows: Sequence[Any], share: float, random: np.random.Generator) -> list[Any]:
+    """Each float moves either way by up to `share` of its size, even out of its range."""
+
+    def jitter(path: Path, leaf: Any) -> Any:
+        if not _is_real_float(leaf):
+            return leaf
+        return _like(
+            leaf, np.asarray(leaf, float) * (1 + share * random.uniform(-1, 1, np.shape(leaf)))
+        )
+
+    return [map_leaves(row, jitter) for row in rows]
+
+
+def _like(leaf: Any, moved: Any) -> Any:
+    return moved.astype(leaf.dtype) if isinstance(leaf, np.ndarray) else type(leaf)(moved)
 
 
 def _median_sizes(numbers: list[Any]) -> Any:

@@ -21,29 +21,29 @@ from combiner_check.answers.floats import (
     offset,
 )
 from combiner_check.execute.interpreter import DataSet
+from combiner_check.judge.margins import SLIGHT, is_gross
 from combiner_check.judge.profile import Place, Probe, Profile
 
 # A path needs this many samples to speak for itself. Otherwise it joins the paths like it.
 _FEWEST_SAMPLES = 4
 _MANY_ELEMENTS = 1000
-# Even among millions of numbers, chance alone puts none this many times below the median.
-_HUGE_ARRAY_SPAN = 1e7
 
 
 class Precision:
     def __init__(self, probes: Callable[[], Sequence[DataSet]], min_batch: int) -> None:
         """The probes are small data sets of ordinary rows. They run only if a number differs."""
         self._data_sets, self._min_batch = probes, min_batch
-        self._profiles: dict[Any, Profile] = {}
+        self._profiles: dict[Place, Profile] = {}
+        self._of_groups: dict[Any, Profile] = {}
 
     @cached_property
     def _probes(self) -> list[Probe]:
-        probes = (Probe(data, self._min_batch) for data in self._data_sets())
+        probes = (Probe(data, self._min_batch) for data in self.usual_data)
         return [probe for probe in probes if probe.plain]
 
-    @property
-    def usual_answers(self) -> list[Any]:
-        return [probe.data.whole for probe in self._probes]
+    @cached_property
+    def usual_data(self) -> Sequence[DataSet]:
+        return self._data_sets()
 
     @cached_property
     def largest_usual_row(self) -> float:
@@ -64,35 +64,48 @@ class Precision:
         if place not in self._profiles:
             groups = [group for group in _groups(place) if group in self._samples]
             full = (group for group in groups if len(self._samples[group]) >= _FEWEST_SAMPLES)
-            group = next(full, groups[0] if groups else None)
-            if group not in self._profiles:
-                samples = self._samples.get(group, [])
-                everywhere = group == place and len(samples) == len(self._probes) >= _FEWEST_SAMPLES
-                self._profiles[group] = Profile(samples, everywhere)
-            self._profiles[place] = self._profiles[group]
+            self._profiles[place] = self._profile_of(next(full, groups[0] if groups else None))
         return self._profiles[place]
+
+    def _profile_of(self, group: Any) -> Profile:
+        if group not in self._of_groups:
+            samples = self._samples.get(group, [])
+            everywhere = len(samples) == len(self._probes) >= _FEWEST_SAMPLES
+            self._of_groups[group] = Profile(samples, everywhere and isinstance(group, Place))
+        return self._of_groups[group]
+
+    def _is_selected(self, place: Place) -> bool:
+        """Too few rows may share one key to show this, so the other keys speak for it."""
+        groups = (group for group in _groups(place) if group in self._samples)
+        return any(self._profile_of(group).is_selected for group in groups)
 
     def stored_type(self, place: Place, leaf: Any) -> FloatType:
         """The type whose rounding this leaf may show. `leaf` comes from the unsharded side, so
         that a route which narrows a number gains nothing by it."""
         profile, own = self.profile(place), float_type(leaf)
-        if profile.is_selected or (own is EXACT and profile.declared is EXACT):
+        if self._is_selected(place) or (own is EXACT and profile.declared is EXACT):
             return EXACT
         return TIME if own is TIME else max(own if own.eps else profile.declared, profile.hidden)
 
     def allowance(self, gap: Gap, rows: int, in_state: bool = False, regroups: bool = True) -> Any:
         """The rounding that needs no evidence."""
         own, place = float_type(gap.expected), Place(in_state, gap.keys)
-        if EXACT in (own, float_type(gap.actual)) or self.profile(place).is_selected:
+        if EXACT in (own, float_type(gap.actual)) or self._is_selected(place):
             return 0.0
         sides = gap.actual, gap.expected
         profile = self.profile(place)
         # Looking for a hidden type costs reruns, which most differences are too small to need.
-        allowed = ulps(own, *sides, rows, regroups, profile.usual)
-        fits = abs(offset(*sides)) <= allowed
-        if not (fits is True or np.all(fits)):
-            own = self.stored_type(place, gap.expected)
-            allowed = ulps(own, *sides, rows, regroups, profile.usual)
+        size = _size_beside_many(magnitude(*sides)) if own is DOUBLE else None
+        allowed = ulps(own, *sides, rows, regroups, size)
+        apart = offset(*sides)
+        fits = abs(apart) <= allowed
+        if (
+            not (fits is True or np.all(fits))
+            and (hidden := self.stored_type(place, sides[1])) != own
+        ):
+            own, allowed = hidden, ulps(hidden, *sides, rows, regroups)
+        if np.iscomplexobj(apart):
+            allowed = allowed * ~is_gross(*sides)
         if own.is_coarse and not in_state:
             return 0.0
         return allowed * ~profile.is_exactly_whole(own, *sides) if profile.is_whole else allowed
@@ -118,23 +131,24 @@ class Precision:
 
 
 def ulps(
-    kind: FloatType, actual: Any, expected: Any, rows: int, regroups: bool, usual: float = np.inf
+    kind: FloatType, actual: Any, expected: Any, rows: int, regroups: bool, size: Any = None
 ) -> Any:
     """Two roundings a row, up to the type's own limit. A time rounds only in new arithmetic."""
-    roundings, size = 4 + 2 * rows, magnitude(actual, expected)
-    if kind is DOUBLE and getattr(size, "size", 1) > _MANY_ELEMENTS:
-        # Among so many, some are always near zero by chance, and to measure each would be slow.
-        # The cap keeps this allowance under a half, as one of them may be a count.
-        median = np.median(size.flat[:: size.size // _MANY_ELEMENTS])
-        size = np.maximum(
-            size, np.minimum(min(median, 0.5 / kind.unmeasured), _HUGE_ARRAY_SPAN * size)
-        )
+    roundings = 4 + 2 * rows
     if kind is TIME:
-        return roundings * (min(_tick(actual), _tick(expected)) + kind.eps * size) * regroups
-    # A number that is always tiny is not lost to underflow, and has the digits that are left.
+        return roundings * min(_tick(actual), _tick(expected)) * regroups
+    size = magnitude(actual, expected) if size is None else size
     least = kind.floor if kind is HALF else kind.floor * kind.eps
-    underflow = min(kind.floor, max(least, kind.unmeasured * usual))
-    return min(roundings * kind.eps, kind.unmeasured) * size + 4 * underflow
+    return min(roundings * kind.eps, kind.unmeasured) * size + 4 * least
+
+
+def _size_beside_many(size: Any) -> Any:
+    """Among many doubles some are always near zero by chance, and to measure each would be slow."""
+    if getattr(size, "size", 1) <= _MANY_ELEMENTS:
+        return size
+    # The cap keeps an allowance under a half, as one of them may be a count.
+    median = min(np.median(size.flat[:: size.size // _MANY_ELEMENTS]), 0.5 / DOUBLE.unmeasured)
+    return np.maximum(size, np.minimum(median, SLIGHT / DOUBLE.unmeasured * size))
 
 
 def _groups(place: Place) -> list[Any]:
@@ -146,5 +160,4 @@ def _groups(place: Place) -> list[Any]:
 def _tick(time: Any) -> float:
     """In seconds, the step to which arithmetic on this time rounds, up to a microsecond."""
     unit = np.datetime_data(time.dtype)[0] if hasattr(time, "dtype") else getattr(time, "unit", "")
-    is_fine = unit in ("ns", "ps", "fs", "as")
-    return 1e-9 if is_fine else TIME.floor
+    return {"ns": 1e-9, "ps": 1e-12, "fs": 1e-15, "as": 1e-18}.get(unit, TIME.floor)

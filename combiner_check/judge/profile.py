@@ -28,6 +28,7 @@ from combiner_check.answers.floats import (
     offset,
 )
 from combiner_check.execute.interpreter import DataSet, Raised
+from combiner_check.judge.margins import is_gross
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.reruns import Reading, Rerun, Rounded
 from combiner_check.plan.shapes import in_turn, pieces
@@ -36,6 +37,8 @@ from combiner_check.values.walk import Path, leaves
 
 # Reordering the rows moves a number by up to about this many roundings of the type that made it.
 _ROUNDINGS_IN_A_WOBBLE = 64
+# The mean of a key with one row is that row too, so this many keys must have had several.
+_FEWEST_CHOICES = 6
 _COARSE_GRID, _REPEATS = 64, 13
 _MOST_ELEMENTS_KEPT = 16_384
 # By chance alone, the least of the numbers in an array is not this many times below the usual one.
@@ -62,6 +65,12 @@ class Probe:
     def reordered(self) -> dict[Place, Any]:
         rows = self.data.positions
         return _sampled(Rerun(self.data).reading(compute([*rows[1::2], *rows[::2][::-1]])))
+
+    @cached_property
+    def is_steady(self) -> bool:
+        """Whether reordering the rows leaves the answer much the same, as rounding does."""
+        pairs = ((self.reordered.get(at), x) for at, x in self.plain.items() if not at.in_state)
+        return not any(np.any(is_gross(*pair)) for pair in pairs if are_comparable(*pair))
 
     @cached_property
     def rounded(self) -> dict[Place, Any]:
@@ -155,23 +164,24 @@ class Profile:
     def is_selected(self) -> bool:
         """Whether it is always what one of the rows gives alone, as a maximum is; or, of a
         duration, their sum. Neither needs any rounding."""
-        if not self._everywhere or len({np.shape(value) for value in self._values}) > 1:
+        if len({np.shape(value) for value in self._values}) > 1:
             return False
-
-        def is_exact(probe: Probe, place: Place, value: Any) -> bool:
-            alone = [each.get(place) for each in probe.alone]
-            if not all(are_comparable(each, value) for each in alone):
+        choices = 0
+        for (probe, place), value in zip(self._samples, self._values, strict=True):
+            # A row of another key gives nothing here.
+            alone = [each[place] for each in probe.alone if place in each]
+            if not (alone and all(are_comparable(each, value) for each in alone)):
                 return False
+            choices += any(np.any(offset(each, value)) for each in alone)
             if isinstance(value, timedelta | np.timedelta64) and reduce(add, alone) == value:
-                return True
+                continue
             # On rows far apart a log-sum-exp is their maximum, but not on a row that comes twice.
-            twice = probe.twice.get(place)
-            if are_comparable(twice, value) and np.any(offset(twice, alone[0])):
+            once, twice = probe.alone[0].get(place), probe.twice.get(place)
+            if are_comparable(twice, once) and np.any(offset(twice, once)):
                 return False
-            return bool(np.any([offset(each, value) == 0 for each in alone], axis=0).all())
-
-        pairs = zip(self._samples, self._values, strict=True)
-        return self.usual > 0 and all(is_exact(*sample, value) for sample, value in pairs)
+            if not np.any([offset(each, value) == 0 for each in alone], axis=0).all():
+                return False
+        return self.usual > 0 and (self._everywhere or choices >= _FEWEST_CHOICES)
 
     @cached_property
     def follows_the_mode(self) -> bool:
@@ -196,7 +206,8 @@ class Profile:
     @cached_property
     def hidden(self) -> FloatType:
         """The type of the arithmetic behind it: a Python float may hold a float32 result."""
-        wobbles = [move for move in self._moves(lambda probe: probe.reordered) if move]
+        moves = self._moves(lambda probe: probe.reordered if probe.is_steady else {})
+        wobbles = [move for move in moves if move]
         wobble = np.median(wobbles) if len(wobbles) > 1 else 0.0
         kinds = [DOUBLE, SINGLE]
         if self.declared is DECIMAL:  # a context of the combiner's own may have fewer digits

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any, Protocol
 
 from combiner_check.values.walk import identity
@@ -14,6 +13,10 @@ _MOST_TRIES = 60
 _MOST_FRESH_ROWS = 60_000
 # Stop once a correct sketch is five times likelier than a faulty one.
 _ACQUITTAL = 0.2
+
+
+class OutOfRows(Exception):
+    """The fresh rows ran out before the test could convict or acquit."""
 
 
 class RowSupply(Protocol):
@@ -35,14 +38,14 @@ def too_many_misses(
     allowed = 1 - confidence
     faulty = (1 + allowed) / 2
     ratio, missed = 1.0, 0
-    for tries, miss in enumerate(islice(misses, _MOST_TRIES), 1):
+    for tries, miss in enumerate(misses, 1):
         missed += miss
         ratio *= faulty / allowed if miss else (1 - faulty) / confidence
         if ratio * FALSE_ALARM_RATE >= suspect * (suspect + 1):
             return missed, tries
-        if ratio < _ACQUITTAL:
-            break
-    return None
+        if ratio < _ACQUITTAL or tries == _MOST_TRIES:
+            return None
+    raise OutOfRows
 
 
 def fresh_copies(rows: Sequence[Any], supply: RowSupply) -> Iterator[list[Any]]:

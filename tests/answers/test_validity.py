@@ -51,14 +51,10 @@ def test_medians(rows, right, wrong):
         (valid.top_k(2), [[], [[1]]]),
         (valid.top_k(2, key=float), [[], [float("nan"), 1.0], ["a"]]),
         (valid.relative_error(statistics.fmean, 0.1), [[], [float("inf")]]),
-        (valid.relative_error(lambda rows: max(rows, default=None), 0.1, confidence=0.9), [[]]),
+        (valid.relative_error(lambda rows: max(rows, default=None), 0.1), [[]]),
         (valid.rank_error(0.5, 0.1), [[], [float("nan")], [1, None]]),
     ],
 )
 def test_a_rule_knows_which_rows_have_an_answer(rule, without):
     assert rule.has_answer([1.0, 2.0])
     assert not any(map(rule.has_answer, without))
-
-
-def test_nothing_is_known_about_a_rule_of_your_own():
-    assert not valid.likely(lambda rows, answer: True, 0.9).has_answer([1])

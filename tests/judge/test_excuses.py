@@ -1,9 +1,11 @@
 """Each excuse, on a trial that needs it, beside a fault that it could hide and does not."""
 
 import math
+import sys
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from random import Random
 
 import boost_histogram
 import numpy as np
@@ -62,6 +64,44 @@ def test_the_modes_are_found_and_put_back():
     with modes.rounding(modes.Mode.DOWN):
         assert -one - tiny < -one
     assert one + tiny == one == one - tiny
+
+
+def test_rounding_at_random_shows_what_no_one_mode_does_and_leaves_no_trace():
+    a, b, before = 0.1, 0.3, sys.gettrace()
+
+    def determinant():
+        return a * b - b * a
+
+    for mode in modes.Mode:
+        with modes.rounding(mode):
+            assert determinant() == 0
+    assert any(modes.erratically(Random(seed), determinant) for seed in range(9))
+    assert sys.gettrace() is before and a * b == 0.03
+
+
+def test_a_label_may_differ_from_the_reference_only_at_a_tie():
+    def nearest(rows):
+        return math.floor(sum(map(Fraction, rows)) + Fraction(1, 2))
+
+    options = {"plan": compute([0]), "relation": REFERENCE}
+    rounded = summing(extract=lambda total: int(Decimal(total).quantize(1)))
+    assert ruling(rounded, [2.5], reference=nearest, **options) == UNDECIDED
+    assert ruling(rounded, [2.2], reference=lambda rows: math.ceil(sum(rows)), **options) == DIFFERS
+
+
+def test_the_latest_time_of_each_key_gets_no_ticks():
+    def by_key(pick):
+        def merge(a, b):
+            return a | b | {key: pick(a[key], b[key]) for key in a.keys() & b.keys()}
+
+        return from_functions(dict, lambda a, row: merge(a, dict([row])), merge)
+
+    start, tick = datetime(2020, 6, 1), timedelta(microseconds=1)
+    times = st.integers(0, 5).map(lambda n: start + n * tick)
+    options = {"rows": st.tuples(st.sampled_from("abcde"), times), "seed": 0}
+    assert audit(by_key(max), **options).ok
+    first = from_functions(dict, lambda a, row: dict([row]) | a, lambda a, b: b | a)
+    assert not audit(first, **options).ok
 
 
 def test_a_few_ulps_pass_unless_the_number_is_one_of_the_rows(any_platform):

@@ -1,0 +1,168 @@
+"""The experiment that shows what really rounded: the same plans on the same rows, with the
+processor rounding up, down, toward zero, and then at random."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+from decimal import Decimal
+from enum import IntEnum
+from functools import partial
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from combiner_check.answers.difference import Gap
+from combiner_check.answers.floats import (
+    EXACT,
+    TIME,
+    FloatType,
+    finite_or_zero,
+    float_type,
+    magnitude,
+    offset,
+)
+from combiner_check.judge import known
+from combiner_check.judge.dispute import Dispute, Movement, is_under, moved_numbers
+from combiner_check.judge.margins import DIGITS_KEPT, GROSS, MULTIPLE, SLIGHT
+from combiner_check.judge.modes import Mode
+from combiner_check.judge.profile import Place, sizes_in
+from combiner_check.judge.reruns import Reading, Rounded, have_raised
+from combiner_check.plan.tree import Schedule
+from combiner_check.values.walk import Path
+
+# A rerun moves a number by a random amount, so it takes this many to be sure of a fault.
+_RERUNS = 20
+# If nothing has moved in this many, then nothing rounds that the mode can reach.
+_RERUNS_IF_STILL = 10
+
+
+class _Loss(IntEnum):
+    NONE = 0
+    SOME = 1
+    # A stored number is another one altogether, as in the factors of a singular matrix.
+    FLIPPED = 2
+
+
+def movements(dispute: Dispute) -> Iterator[Movement]:
+    """It also strikes from the dispute each winner, label or NaN that it is seen to flip."""
+    modes, random, anything_moved = list(Mode), Random(0), False
+
+    def mode_for(choices: list[Mode | None], node: Schedule) -> Mode | None:
+        return random.choice(choices) if dispute.is_own_work(node) else None
+
+    # Where the accumulators differ, it is their own rounding that must move the answer. So after
+    # the first turns, extract is left to round as it usually does.
+    spares_extract = dispute.states_differ or known.leaves_no_tie(dispute)
+    for turn in range(_RERUNS):
+        choices: list[Mode | None] = [modes[turn]] if turn < len(modes) else [*modes, None]
+        in_extract = turn < len(modes) or not spares_extract
+        if not (anything_moved or (in_extract and turn < _RERUNS_IF_STILL)):
+            return
+        last = (modes[turn] if turn < len(modes) else random) if in_extract else None
+        actual, expected = dispute.sides(
+            partial(Rounded, dispute.data, partial(mode_for, choices), last)
+        )
+        pairs = (actual, dispute.actual), (expected, dispute.expected)
+        anything_moved = anything_moved or any(_has_moved(dispute, *pair) for pair in pairs)
+        if not anything_moved:
+            yield {}
+            continue
+        loss = max(_loss_of_digits(dispute, *pair) for pair in pairs)
+        is_fine = not (loss or dispute.states_contradict)
+        # What moves an answer in Decimals far is `quantize`, which is no noise.
+        held = dispute.expected.state or dispute.actual.state
+        is_moot = spares_extract or any(isinstance(x, Decimal) for x in held.values())
+        speaks_for_the_answer = is_fine and not (in_extract and is_moot)
+        if speaks_for_the_answer:
+            _strike_flips(dispute, actual, expected)
+        movement = {}
+        # Both sides may move together, as when extract rounds. That explains no gap.
+        for place, now in dispute.offsets(actual, expected).items():
+            split = dispute.splits[place]
+            on_purpose = in_extract and isinstance(split.actual, Decimal)
+            is_free = is_fine if place.in_state else speaks_for_the_answer and not on_purpose
+            # Even so, a sign or a basis may flip and leave the answer all but intact.
+            share = (
+                _most_rounding(dispute, split.kind)
+                if place.in_state
+                else split.kind.eps**DIGITS_KEPT
+            )
+            if loss is _Loss.FLIPPED and not place.in_state:
+                share = max(share, SLIGHT / MULTIPLE)
+            moved = finite_or_zero(abs(now - split.offset))
+            movement[place] = moved if is_free else np.minimum(moved, share * split.scale)
+        yield movement
+
+
+def _has_moved(dispute: Dispute, after: Reading, before: Reading) -> bool:
+    if have_raised(after, before):
+        return True
+    return bool(dispute.criteria.gaps(after.answer, before.answer) or moved_numbers(after, before))
+
+
+def _loss_of_digits(dispute: Dispute, after: Reading, before: Reading) -> _Loss:
+    """Whether an accumulator moved more than rounding in its stored types would move it.
+
+    A merge that goes through float32, or a shard that rounds its total to cents, moves a great
+    deal. That is noise which the route adds, and no excuse.
+    """
+    precision, moves, loss = dispute.precision, moved_numbers(after, before), _Loss.NONE
+    largest = np.max(sizes_in([before.state[path] for path in moves]), initial=0)
+    for path, leaf in before.state.items():
+        if path not in moves or float_type(leaf) is EXACT:
+            if path in moves or (isinstance(leaf, str | bytes) and after.state.get(path) != leaf):
+                return _Loss.SOME
+            continue
+        place = Place(True, path)
+        kind, profile = precision.stored_type(place, leaf), precision.profile(place)
+        scale = np.maximum(magnitude(leaf, leaf), profile.usual_like(leaf))
+        allowed = scale * _most_rounding(dispute, kind)
+        if np.any(moves[path] > allowed):
+            # A compensation term, or log(1 + x), carries the rounding of a larger number.
+            # Unlike rounding on purpose, that also shows when the rows are reordered.
+            inherited = min(profile.wobble, kind.eps * max(largest, 1))
+            allowed = allowed + _roundings(dispute) * inherited
+        if kind is not EXACT and np.any(lost := moves[path] > allowed + MULTIPLE * kind.floor):
+            is_far = np.any(lost & np.isfinite(moves[path]) & (moves[path] > GROSS * scale))
+            loss = max(loss, _Loss.FLIPPED if is_far else _Loss.SOME)
+    return loss
+
+
+def _most_rounding(dispute: Dispute, kind: FloatType) -> float:
+    """As a share of a stored number. A gross gap, or a time, needs the plainest of rounding."""
+    share: float = kind.eps**DIGITS_KEPT
+    return min(share, _roundings(dispute) * kind.eps) if dispute.is_gross or kind is TIME else share
+
+
+def _roundings(dispute: Dispute) -> int:
+    return MULTIPLE**2 + 2 * dispute.row_count
+
+
+def _strike_flips(dispute: Dispute, actual: Reading, expected: Reading) -> None:
+    """A difference that is no matter of degree is rounding only if some mode flips it."""
+    unbounded = [
+        place
+        for place, split in dispute.splits.items()
+        if not place.in_state and np.any(np.isinf(split.offset))
+    ]
+    pairs = (actual, expected), (actual, dispute.expected), (dispute.actual, expected)
+    had_raised = have_raised(dispute.actual, dispute.expected)
+    for ours, theirs in pairs if dispute.unflipped or unbounded else ():
+        if have_raised(ours, theirs) == 2 and not had_raised:
+            continue  # the mode has broken both, which shows nothing
+        gaps = [each.gap for each in dispute.compare(ours.answer, theirs.answer)]
+        # An exception or a NaN that turns into any number at all has flipped too.
+        hard: Container[Path] = {gap.keys for gap in gaps if not _is_by_degree(dispute, gap)}
+        dispute.unflipped = {keys for keys in dispute.unflipped if is_under(keys, hard)}
+        for place in unbounded:
+            if not is_under(place.path, hard):
+                finite: Any = np.isfinite(dispute.splits[place].offset)
+                dispute.unexplained[place] = dispute.unexplained[place] & finite
+
+
+def _is_by_degree(dispute: Dispute, gap: Gap) -> bool:
+    side = gap.actual if dispute.against_known else gap.expected
+    if gap.kind != "float" or dispute.precision.stored_type(Place(False, gap.keys), side) is EXACT:
+        return False
+    return bool(np.all(np.isfinite(offset(gap.actual, gap.expected))))

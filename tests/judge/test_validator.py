@@ -1,0 +1,61 @@
+"""Where `valid` says that there is an answer, and when a missed bound cannot be tested."""
+
+import statistics
+from collections import Counter
+
+import pytest
+from hypothesis import strategies as st
+
+from combiner_check import UsageError, audit, from_functions, valid
+
+DIGITS = st.integers(-9, 9)
+
+
+def holding_rows(extract):
+    return from_functions(tuple, lambda rows, row: (*rows, row), lambda a, b: a + b, extract)
+
+
+def passes(extract, rule, rows=DIGITS):
+    options = {"rows": rows, "laws": "reference", "seed": 0}
+    return audit(holding_rows(extract), valid=rule, **options).ok
+
+
+def test_a_field_may_be_left_out_for_too_few_rows_but_not_for_its_value():
+    rule = {"total": lambda rows, total: total == sum(rows)}
+    assert passes(lambda rows: {"total": sum(rows)} if len(rows) > 2 else None, rule)
+    assert not passes(lambda rows: {"total": sum(rows)} if sum(rows) else None, rule)
+
+
+def test_a_field_may_be_left_out_where_its_rule_has_no_answer():
+    rule = {"share": lambda rows, share: share == max(rows) / sum(rows)}
+    assert passes(lambda rows: {"share": max(rows) / sum(rows)} if sum(rows) else {}, rule)
+
+
+def test_a_mapping_may_leave_out_a_count_of_zero_but_not_of_one():
+    rule, letters = {"a": lambda rows, count: count == rows.count("a")}, st.sampled_from("ab")
+    assert passes(Counter, rule, letters)
+    assert not passes(
+        lambda rows: Counter(rows) - Counter("a" * (rows.count("a") == 1)), rule, letters
+    )
+
+
+@pytest.mark.parametrize("confidence", [1, 0.99])
+def test_a_combiner_may_raise_only_where_a_rule_of_your_own_has_no_answer(confidence):
+    def like(truth):
+        return valid.likely(lambda rows, answer: answer == truth(rows), confidence)
+
+    assert passes(statistics.variance, like(statistics.variance))
+    assert passes(statistics.variance, valid.likely(lambda rows, x: x >= 0, confidence))
+    assert not passes(lambda rows: max(*rows), like(max), st.integers(1, 10**9))
+
+
+def test_a_bound_that_is_often_missed_on_few_distinct_rows_is_refused():
+    rule = valid.relative_error(lambda rows: len(set(rows)), 0.01, confidence=0.99)
+
+    def distinct(merge):
+        combiner = from_functions(frozenset, lambda seen, row: seen | {row}, merge, len)
+        return audit(combiner, rows=st.integers(1, 6), valid=rule, seed=0)
+
+    assert distinct(frozenset.union).ok
+    with pytest.raises(UsageError, match="too few to tell a fault from bad luck"):
+        distinct(lambda a, b: max(a, b, key=len))
