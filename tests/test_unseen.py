@@ -26,6 +26,10 @@ EXCUSED = {
     "PlayheadSkipsSeam ClockSkipsHeaderPage PlaybackAllByMax SpectrometerWireRecalibrates "
     "WaterMeterFirstRowTwice OdometerStepPerBatch RewardsCarriedToTwelvePlaces "
     "SkewKeepsLaterClock JointChanceClipped NetFlowNoneAtZero",
+    "gross_6": "LikeliestByArrival GeoHalfLogsTwice BestClassAlwaysFirst GeoHalfRooted "
+    "GrowthLosesMean OddsCapped KeptHalvesCut TensorTotalPadded HalfSpanOverOneMore "
+    "TimeSpentInOneBuffer LeaderNeedsRival ClippedSkipsTimeouts EnergyWrongSign PresentTakesBack "
+    "ExtentOfLastShard CachedStale",
 }
 # One for each kind of case that the search did not make.
 UNREACHED = {
@@ -41,8 +45,10 @@ FALSE_ALARMS = {
     "numerical_1": "SingularValues",
     "numerical_3": "RidgeByQR FlowLogPartition",
     "numerical_4": "IncrementalSpectrum",
+    "numerical_6": "Scaler Spectrum CascadeResponse TensorMoments TensorBfloatBlocks",
 }
 ONCE_FAILED_ON = {
+    "Scaler": [[(0.1, 0.0, 101325.3)] * 150],
     "RidgeByQR": [[(432.25, 257.0, 0.0), (4.359086496387759e-247, 0.0, 20.0)]],
     "FlowLogPartition": [[0.0, -20.0]],
 }

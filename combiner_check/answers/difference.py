@@ -39,6 +39,7 @@ from combiner_check.values.objects import (
     CODE,
     LOCKS,
     Attribute,
+    cached_names,
     code_parts,
     is_named_tuple,
 )
@@ -220,7 +221,9 @@ def _scalar_gap(a: Any, b: Any, place: _Place) -> str | None:
     if _says_equal(a, b):
         return None
     if type(a) is type(b) and is_opaque(a):
-        if isinstance(a, LOCKS) or (place.owners and _says_equal(*place.owners)):
+        kind: Any = type(a)
+        has_no_say = kind.__eq__ is object.__eq__ or _answer_of_equals(a, b) is None
+        if isinstance(a, LOCKS) or (has_no_say and place.owners and _says_equal(*place.owners)):
             return None
         if (state := pickled(a)) and state == pickled(b):
             return None
@@ -233,11 +236,15 @@ def _has_zone(time: Any) -> bool | None:
 
 
 def _says_equal(a: Any, b: Any) -> bool:
+    return _answer_of_equals(a, b) is True
+
+
+def _answer_of_equals(a: Any, b: Any) -> bool | None:
     try:
         answer = a == b
     except Exception:  # such as an array inside, which has no one truth value
-        return False
-    return answer is True or answer is np.True_
+        return None
+    return bool(answer) if isinstance(answer, bool | np.bool_) else None
 
 
 def _same_class(a: Any, b: Any) -> bool:
@@ -260,7 +267,17 @@ def _attributes(actual: Any, expected: Any, a: Level, b: Level, place: _Place) -
     if a.attributes.keys() != b.attributes.keys():
         why = _odd_ones("attribute", a.attributes, b.attributes)
         return [place.gap("structure", actual, expected, why)]
-    return _named_pairs(a.attributes, b.attributes)
+    # A cached property counts once either side has worked it out, as it may be stale.
+    cached = cached_names(actual) | cached_names(expected)
+    ours, theirs = ({name: _cached(x, name) for name in sorted(cached)} for x in (actual, expected))
+    return _named_pairs(a.attributes | ours, b.attributes | theirs)
+
+
+def _cached(value: Any, name: str) -> Any:
+    try:
+        return getattr(value, name)
+    except Exception as error:
+        return repr(error)
 
 
 def _named_pairs(a: dict[str, Any], b: dict[str, Any]) -> _Found:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from combiner_check.answers.difference import as_number, is_time
+from combiner_check.values.tensors import was_bfloat
 
 
 class FloatType(NamedTuple):
@@ -56,7 +57,8 @@ def float_type(leaf: Any) -> FloatType:
     if is_time(leaf):
         return TIME
     if isinstance(leaf, np.ndarray | np.generic):
-        return _BY_DTYPE.get(leaf.dtype.char, EXACT)
+        kind = _BY_DTYPE.get(leaf.dtype.char, EXACT)
+        return BFLOAT if kind is SINGLE and was_bfloat(leaf) else kind
     return EXACT
 
 

@@ -35,11 +35,15 @@ def _allowance(dispute: Dispute, place: Place) -> Any:
     if not (place.in_state or dispute.can_be_excused(place)):
         return 0.0
     sides, is_slight = (split.actual, split.expected), not dispute.is_gross
-    rows = dispute.row_count if is_slight else 1
+    rows = dispute.row_count if is_slight or (place.in_state and _may_lean(dispute, split)) else 1
     if split.kind is TIME and not split.profile.has_rounded:
         # Roundings all lean one way only in a number that has been seen to round.
         rows = math.isqrt(rows)
-    limits = [ulps(split.kind, *sides, rows, regroups) * (is_slight or not split.is_complex)]
+    limits = [ulps(split.kind, *sides, rows, regroups)]
+    if split.kind is SINGLE and regroups and dispute.can_be_excused(place):
+        limits.append(min(rows * SINGLE.eps / 2, _MOST_DRIFT) * split.size)
+    if split.is_complex and not is_slight:  # its size may be that of the other part
+        limits = [0.0]
     if is_slight and place.in_state:
         gap = Gap("", "float", *sides, keys=place.path)
         limits.append(dispute.precision.allowance(gap, rows, True, regroups))
@@ -51,14 +55,20 @@ def _allowance(dispute: Dispute, place: Place) -> Any:
     return reduce(np.maximum, limits) * ~split.profile.is_exactly_whole(split.kind, *sides)
 
 
+def _may_lean(dispute: Dispute, split: Split) -> bool:
+    """On equal rows every rounding leans one way, which only the modes could show. A fault between
+    batches looks like rounding too, so that alone is trusted only of a declared float32."""
+    profile = split.profile
+    rounds = profile.wobble > 0 or (profile.declared is SINGLE and profile.has_rounded)
+    return rounds and dispute.is_blind_to(split)
+
+
 def _of_a_slight_gap(dispute: Dispute, split: Split) -> Iterator[Any]:
     if np.ndim(split.size):
         # A decomposition is accurate only against the largest number in its array.
         largest = MULTIPLE**2 * split.kind.eps * np.max(split.size, initial=0)
         yield np.minimum(largest, SLIGHT * split.size)
-    if split.kind is SINGLE:  # every row may round the same way
-        yield min(dispute.row_count * split.kind.eps / 2, _MOST_DRIFT) * split.size
-    if dispute.against_known or _is_blind(dispute, split):
+    if dispute.against_known or dispute.is_blind_to(split):
         yield _residue(dispute, split)
     elif split.profile.has_rounded:
         # Any mode moves both terms of a*b - c*d the same way, so it may not show their rounding.
@@ -71,7 +81,7 @@ def _out_of_sight(dispute: Dispute, split: Split) -> Iterator[Any]:
     actual_is_zero, expected_is_zero = (as_number(x) == 0 for x in (split.actual, split.expected))
     # What is left of usual numbers is a rounding of their size, or nothing at all. A long product
     # is far smaller still.
-    if _is_blind(dispute, split):
+    if dispute.is_blind_to(split):
         least = _LEAST_RESIDUE * residue / MULTIPLE
         yield residue * (actual_is_zero | expected_is_zero | (split.size > least))
     if (
@@ -85,15 +95,6 @@ def _out_of_sight(dispute: Dispute, split: Split) -> Iterator[Any]:
         # A variance of equal rows is the square of one rounding, whichever way that goes.
         rounding = MULTIPLE * split.kind.eps * dispute.largest_row
         yield np.minimum(rounding**2, split.kind.unmeasured * split.usual)
-
-
-def _is_blind(dispute: Dispute, split: Split) -> bool:
-    """Whether it may have rounded out of the mode's reach, by more than a last cast to its type."""
-    if not split.ignores_the_mode or dispute.state_follows_the_mode:
-        return False
-    in_extract = dispute.against_known and not split.kind.is_half
-    in_state = dispute.is_opaque or not all(x.is_whole for _, x in dispute.stored_floats)
-    return in_extract or in_state
 
 
 def _residue(dispute: Dispute, split: Split) -> Any:

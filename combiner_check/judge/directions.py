@@ -1,5 +1,5 @@
 """The experiment that shows what really rounded: the same plans on the same rows, with the
-processor rounding up, down, toward zero, and then at random."""
+processor rounding up, down, toward zero, and then in a random way at each step."""
 
 from __future__ import annotations
 
@@ -33,8 +33,6 @@ from combiner_check.values.walk import Path
 
 # A rerun moves a number by a random amount, so it takes this many to be sure of a fault.
 _RERUNS = 20
-# If nothing has moved in this many, then nothing rounds that the mode can reach.
-_RERUNS_IF_STILL = 10
 
 
 class _Loss(IntEnum):
@@ -57,9 +55,9 @@ def movements(dispute: Dispute) -> Iterator[Movement]:
     for turn in range(_RERUNS):
         choices: list[Mode | None] = [modes[turn]] if turn < len(modes) else [*modes, None]
         in_extract = turn < len(modes) or not spares_extract
-        if not (anything_moved or (in_extract and turn < _RERUNS_IF_STILL)):
+        if turn == len(modes) and not anything_moved:
             return
-        last = (modes[turn] if turn < len(modes) else random) if in_extract else None
+        last = modes[turn % len(modes)] if in_extract else None
         actual, expected = dispute.sides(
             partial(Rounded, dispute.data, partial(mode_for, choices), last)
         )
@@ -122,7 +120,9 @@ def _loss_of_digits(dispute: Dispute, after: Reading, before: Reading) -> _Loss:
             # A compensation term, or log(1 + x), carries the rounding of a larger number.
             # Unlike rounding on purpose, that also shows when the rows are reordered.
             inherited = min(profile.wobble, kind.eps * max(largest, 1))
-            allowed = allowed + _roundings(dispute) * inherited
+            # The squared deviations of a constant column are the square of its mean's rounding.
+            square = dispute.row_count * (_roundings(dispute) * kind.eps * largest) ** 2
+            allowed = allowed + _roundings(dispute) * inherited + min(square, kind.eps * largest)
         if kind is not EXACT and np.any(lost := moves[path] > allowed + MULTIPLE * kind.floor):
             is_far = np.any(lost & np.isfinite(moves[path]) & (moves[path] > GROSS * scale))
             loss = max(loss, _Loss.FLIPPED if is_far else _Loss.SOME)

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+import math
+import sys
+from collections import Counter
 from collections.abc import Callable, Container
+from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from combiner_check.answers.comparison import Difference, exact
 from combiner_check.answers.criteria import Criteria
-from combiner_check.answers.difference import Gap
+from combiner_check.answers.difference import Gap, as_number
 from combiner_check.answers.floats import (
+    DOUBLE,
     EXACT,
     TIME,
     FloatType,
@@ -22,7 +27,7 @@ from combiner_check.answers.floats import (
     magnitude,
     offset,
 )
-from combiner_check.judge.margins import MULTIPLE, is_gross
+from combiner_check.judge.margins import DIGITS_KEPT, MULTIPLE, is_gross
 from combiner_check.judge.nudge import Domain
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.profile import Place, Profile, are_comparable, sizes_in
@@ -32,6 +37,8 @@ from combiner_check.plan.relations import Compares
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, used_positions
 from combiner_check.values.walk import Path, identity, is_opaque, leaves
+
+_DECIMAL_DIGITS = 28
 
 Compare = Callable[[Any, Any], list[Difference]]
 # How far an experiment moved each number.
@@ -106,6 +113,8 @@ class Dispute:
     def _add(self, in_state: bool, gap: Gap, where: Any) -> bool:
         """Add a split, unless this is a number that has no right to round."""
         sides, place = (gap.actual, gap.expected), Place(in_state, gap.keys)
+        if any(map(_is_beyond_a_double, sides)):  # no experiment can measure these
+            return _agree_in_most_digits(*sides)
         kind = self.precision.stored_type(place, gap.actual if self.against_known else gap.expected)
         # An integer that a float cannot hold is no matter of degree, unless the state rounds.
         lost = type(gap.expected) is int and kind.eps and abs(gap.expected) > 1 / kind.eps
@@ -147,9 +156,20 @@ class Dispute:
 
     @cached_property
     def state_follows_the_mode(self) -> bool:
-        """Then the accumulator is the evidence, even if the answer is given in a narrow type."""
-        rounding = [(kind, profile) for kind, profile in self.stored_floats if profile.has_rounded]
-        return bool(rounding) and all(x.follows_the_mode and not k.is_half for k, x in rounding)
+        """Then the accumulator is the evidence, even if the answer is given in a narrow type.
+        A double that has never been seen to round has nothing to hide."""
+        inexact = [(kind, x) for kind, x in self.stored_floats if x.has_rounded or not x.is_whole]
+        return bool(inexact) and all(
+            (x.follows_the_mode and not kind.is_half) or (kind is DOUBLE and not x.has_rounded)
+            for kind, x in inexact
+        )
+
+    def is_blind_to(self, split: Split) -> bool:
+        """Whether it may have rounded out of the mode's reach, by more than a last cast."""
+        if not split.ignores_the_mode or self.state_follows_the_mode:
+            return False
+        in_extract = self.against_known and not split.kind.is_half
+        return in_extract or self.is_opaque or not all(x.is_whole for _, x in self.stored_floats)
 
     def answer_splits(self) -> list[Split]:
         return [split for place, split in self.splits.items() if not place.in_state]
@@ -159,19 +179,12 @@ class Dispute:
         return np.max(sizes_in(self.distinct_rows), initial=0)
 
     @cached_property
-    def fields(self) -> list[tuple[Any, Any]]:
-        """For each field of the rows: the sizes of its numbers here, and their usual size."""
-        found = defaultdict(list)
-        for path, leaf in (pair for row in self.distinct_rows for pair in leaves(row)):
-            found[path].append(leaf)
-        usual = self.domain.usual_sizes
-        return [(sizes_in(found[path]), usual.get(path, np.float64(1))) for path in found]
-
-    @cached_property
     def has_a_vanishing_row(self) -> bool:
         """Whether a row holds a number that is lost in a few roundings of its field."""
         share = MULTIPLE**2 * max(split.kind.eps for split in self.splits.values())
-        return any(np.any((x > 0) & (x < share * np.min(usual))) for x, usual in self.fields)
+        usual, found = self.domain.usual_sizes, chain(*map(leaves, self.distinct_rows))
+        pairs = ((sizes_in(leaf), np.min(usual.get(path, 0))) for path, leaf in found)
+        return any(np.any((sizes > 0) & (sizes < share * size)) for sizes, size in pairs)
 
     @cached_property
     def share_of_usual_rows(self) -> float:
@@ -217,6 +230,12 @@ class Dispute:
         found = (p for p, leaf in self.actual.state.items() if not is_opaque(leaf))
         paths = [path for path in found if Place(True, path) not in self.splits]
         return self.states_differ and not self._hold_the_same(paths)
+
+    @cached_property
+    def states_hold_the_same(self) -> bool:
+        """In whatever structure and order. One with no other to be held against does."""
+        ours, theirs = (_in_any_order(x.state, list(x.state)) for x in (self.actual, self.expected))
+        return ours == theirs or not theirs
 
     def _hold_the_same(self, paths: list[Path]) -> bool:
         ours, theirs = self.actual.state, self.expected.state
@@ -283,6 +302,19 @@ def moved_numbers(after: Reading, before: Reading) -> dict[Path, Any]:
 
 def is_under(path: Path, paths: Container[Path]) -> bool:
     return any(path[:length] in paths for length in range(len(path) + 1))
+
+
+def _is_beyond_a_double(number: Any) -> bool:
+    is_finite = isinstance(number, Decimal) and number.is_finite() and bool(number)
+    return is_finite and abs(number.adjusted()) > sys.float_info.max_10_exp - _DECIMAL_DIGITS
+
+
+def _agree_in_most_digits(a: Any, b: Any) -> bool:
+    if not (isinstance(a, Decimal) and isinstance(b, Decimal) and a.is_finite() and b.is_finite()):
+        # The float has overflowed or underflowed, as it must.
+        return bool(math.isclose(as_number(a), as_number(b), abs_tol=sys.float_info.min))
+    digits = max(len(x.as_tuple().digits) for x in (a, b))
+    return abs(a - b) <= abs(b).scaleb(-math.ceil(DIGITS_KEPT * digits))
 
 
 def _in_any_order(state: dict[Path, Any], paths: list[Path]) -> Counter[Any]:

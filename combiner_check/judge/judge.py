@@ -16,14 +16,16 @@ from combiner_check.answers.validity import TopK
 from combiner_check.errors import LeftOut, Unsupported
 from combiner_check.execute.interpreter import NOTHING, DataSet, Raised, Run
 from combiner_check.execute.watchdog import NoReturn
-from combiner_check.judge import known, limits, sequential
+from combiner_check.judge import known, overflow, sequential
 from combiner_check.judge.dispute import Dispute
+from combiner_check.judge.drift import is_drift
 from combiner_check.judge.nudge import Domain
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.rounding import shows_rounding
 from combiner_check.judge.shakes import Shaker
 from combiner_check.judge.trial import Breach, Outcome, Trial, has_answer
 from combiner_check.judge.validator import Validator
+from combiner_check.judge.wraparound import is_wraparound
 from combiner_check.plan.relations import UNSHARDED, Compares
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, compute
@@ -49,8 +51,10 @@ class ReadFirst(Run):
 
 
 def _ran_out_of_memory(error: BaseException) -> bool:
-    """Python gives no message, and libraries have subclasses. Any other was raised by choice."""
-    return isinstance(error, MemoryError) and not (type(error) is MemoryError and error.args)
+    """Python gives no message, and these libraries have subclasses. Any other was by choice."""
+    is_bare = type(error) is MemoryError and not error.args
+    of_a_library = type(error).__module__.startswith(("numpy", "pyarrow"))
+    return is_bare or (isinstance(error, MemoryError) and of_a_library)
 
 
 class Judge:
@@ -196,20 +200,34 @@ class Judge:
         for again, first in ((dispute.actual, breach.actual), (dispute.expected, breach.expected)):
             if self.differences(trial, again.answer, first):
                 return None
-        if limits.is_overflow(dispute) or limits.is_int64_wraparound(dispute):
-            return Outcome.INCONCLUSIVE
-        believed = dispute.against_known and not limits.has_extreme_row(dispute)
-        if believed and known.overrules_rounding(dispute):
+        is_example = breach.baseline.step is Step.EXAMPLE
+        if not is_example and (overflow.is_to_blame(dispute) or is_wraparound(dispute)):
+            return self._unless_tame_rows_differ(dispute)
+        had_no_answer = overflow.strike_what_infinity_spoils(dispute)
+        believed = is_example or (dispute.against_known and not overflow.extreme_rows(dispute))
+        if believed and not had_no_answer and known.overrules_rounding(dispute):
             return None
-        if not (limits.is_drift(dispute) or shows_rounding(dispute, self._shaker)):
-            return Outcome.INCONCLUSIVE if limits.overflows_if_disturbed(dispute) else None
+        if not (is_drift(dispute) or shows_rounding(dispute, self._shaker)):
+            is_unsure = overflow.may_underflow(dispute) or overflow.hides_the_evidence(dispute)
+            return self._unless_tame_rows_differ(dispute) if is_unsure and not is_example else None
         # An answer that is truly zero is all rounding, which is harmless beside the rows.
         rows = dispute.largest_row
         wiped_out = any(
             known.is_large(split, np.maximum(split.size, split.kind.unmeasured * rows))
             for split in dispute.answer_splits()
         )
-        return Outcome.INCONCLUSIVE if dispute.discrete or wiped_out else Outcome.AGREES
+        return (
+            Outcome.INCONCLUSIVE
+            if dispute.discrete or wiped_out or had_no_answer
+            else Outcome.AGREES
+        )
+
+    def _unless_tame_rows_differ(self, dispute: Dispute) -> Outcome | None:
+        """What is still wrong once no number in the rows is extreme was no overflow."""
+        tame = overflow.tamed(dispute)
+        if tame and isinstance(self.rule(dispute.trial._replace(data=tame)), Breach):
+            return None
+        return Outcome.INCONCLUSIVE
 
     def _changed_while_held(self, trial: Trial) -> Breach | None:
         """A loss could hide inside `valid`'s error band, so where there is one, the very same

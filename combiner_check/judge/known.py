@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import magnitude, offset
 from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge.dispute import Dispute, Split, is_under
@@ -47,11 +48,20 @@ def overrules_rounding(dispute: Dispute) -> bool:
         ]
         for place, split in dispute.splits.items():
             terms = [part.get(place) for part in parts]
-            if is_large(split, np.maximum(split.scale, np.max(sizes_in(terms), initial=0))):
+            scale = np.maximum(split.scale, np.max(sizes_in(terms), initial=0))
+            if is_large(split, np.maximum(scale, _size_of_a_zero(dispute, split))):
                 break
         else:
             return False
     return dispute.baseline.step is Step.EXAMPLE or _reference_is_steady(dispute)
+
+
+def _size_of_a_zero(dispute: Dispute, split: Split) -> Any:
+    """A number that is zero on all rows, as the spread of a constant column is, has no usual size
+    to be held to. It must then be tiny beside the rows, or beside the rest of its array."""
+    beside = max(dispute.largest_row, np.max(split.size, initial=0) * bool(np.ndim(split.size)))
+    is_zero = abs(as_number(split.expected)) <= split.kind.eps * beside
+    return is_zero * beside * min(1.0, split.kind.eps**0.5 / GROSS)
 
 
 def leaves_no_tie(dispute: Dispute) -> bool:

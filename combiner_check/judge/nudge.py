@@ -25,7 +25,7 @@ class Domain:
         self.largest_integer = max((abs(int(x)) for x in whole), default=0)
         self._ranges: dict[Path, tuple[float, float]] = {}
         for path, found in fields.items():
-            floats = (np.extract(np.isfinite(x), x) for x in found if _is_real_float(x))
+            floats = (np.extract(np.isfinite(x), x) for x in found if is_real_float(x))
             values = np.concatenate([[], *floats])
             # A field of whole numbers may hold labels, which have nothing between them.
             if (values % 1).any():
@@ -39,12 +39,12 @@ class Domain:
         """
 
         def nudge(path: Path, leaf: Any) -> Any:
-            if path not in self._ranges or not _is_real_float(leaf):
+            if path not in self._ranges or not is_real_float(leaf):
                 return leaf
             (low, high), value = self._ranges[path], np.asarray(leaf, float)
             step = max(share, float_type(leaf).eps) * random.uniform(1, 8, value.shape) * abs(value)
             moved = value + np.where(value > low / 2 + high / 2, -step, step)
-            return _like(leaf, np.where((low <= moved) & (moved <= high), moved, value))
+            return like(leaf, np.where((low <= moved) & (moved <= high), moved, value))
 
         return [map_leaves(row, nudge) for row in rows]
 
@@ -53,16 +53,16 @@ def jittered(rows: Sequence[Any], share: float, random: np.random.Generator) -> 
     """Each float moves either way by up to `share` of its size, even out of its range."""
 
     def jitter(path: Path, leaf: Any) -> Any:
-        if not _is_real_float(leaf):
+        if not is_real_float(leaf):
             return leaf
-        return _like(
+        return like(
             leaf, np.asarray(leaf, float) * (1 + share * random.uniform(-1, 1, np.shape(leaf)))
         )
 
     return [map_leaves(row, jitter) for row in rows]
 
 
-def _like(leaf: Any, moved: Any) -> Any:
+def like(leaf: Any, moved: Any) -> Any:
     return moved.astype(leaf.dtype) if isinstance(leaf, np.ndarray) else type(leaf)(moved)
 
 
@@ -73,5 +73,5 @@ def _median_sizes(numbers: list[Any]) -> Any:
     return np.where(sizes > 0, sizes, 1.0)
 
 
-def _is_real_float(leaf: Any) -> bool:
+def is_real_float(leaf: Any) -> bool:
     return isinstance(leaf, float) or (hasattr(leaf, "astype") and leaf.dtype.kind == "f")

@@ -17,7 +17,7 @@ from combiner_check.answers.difference import Gap
 from combiner_check.answers.floats import finite_or_zero, float_type, offset
 from combiner_check.judge import allowances, directions
 from combiner_check.judge.dispute import Dispute, Movement, moved_numbers
-from combiner_check.judge.margins import MULTIPLE, is_gross
+from combiner_check.judge.margins import is_gross
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.precision import ulps
 from combiner_check.judge.profile import Place
@@ -89,7 +89,7 @@ def _nudges(dispute: Dispute) -> Iterator[Movement]:
     places = {
         place
         for place, split in dispute.splits.items()
-        if split.ignores_the_mode and dispute.can_be_excused(place)
+        if dispute.is_blind_to(split) and dispute.can_be_excused(place)
     }
     is_alike = dispute.states_match or not dispute.expected.state
     if places and is_alike and dispute.trial.relation.regroups:
@@ -112,9 +112,9 @@ def _under_nudges(dispute: Dispute, plan: Schedule) -> Movement:
                 found[place] = np.maximum(found.get(place, 0.0), finite_or_zero(abs(moved)))
         return found
 
-    # A nudge is several ulps, and this is the farthest pair, so it is several roundings.
+    # A nudge is several ulps, so this is more than one rounding.
     soft, hard = scatter(narrowest), scatter(max(_HARD_NUDGE, 4 * narrowest))
     return {
-        place: np.minimum(soft[place] / MULTIPLE, hard.get(place, 0.0) / _HARD_TO_ROUNDING)
+        place: np.minimum(soft[place] / 2, hard.get(place, 0.0) / _HARD_TO_ROUNDING)
         for place in soft
     }

@@ -30,6 +30,7 @@ from combiner_check.answers.floats import (
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.dispute import Dispute, Movement, offsets
 from combiner_check.judge.margins import DIGITS_KEPT, MULTIPLE, SLIGHT
+from combiner_check.judge.nudge import like
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.profile import Place
 from combiner_check.judge.reruns import Reading, Rerun, Shaken
@@ -122,6 +123,9 @@ class Shaker:
     def _shaken(self, random: Random, roundings: float, path: Path, leaf: Any) -> Any:
         if float_type(leaf) in (EXACT, TIME):
             return leaf
+        if np.iscomplexobj(leaf):  # each part rounds by itself, which turns the number a little
+            real, imag = (self._shaken(random, roundings, path, x) for x in (leaf.real, leaf.imag))
+            return like(leaf, real + 1j * imag)
         place, is_array = Place(True, path), isinstance(leaf, np.ndarray)
         eps = self._precision.stored_type(place, leaf).eps
         draw: Any = random.uniform(-1, 1)
@@ -134,8 +138,7 @@ class Shaker:
             by = by * (magnitude(leaf, leaf) * eps >= 1)
         if isinstance(leaf, Decimal):
             return leaf + leaf * Decimal(float(by))
-        moved = leaf * (1 + (by if type(leaf) is float else np.float64(by)))
-        return moved.astype(leaf.dtype) if is_array else type(leaf)(moved)
+        return like(leaf, leaf * (1 + (by if type(leaf) is float else np.float64(by))))
 
 
 def _every_step(node: Schedule) -> bool:

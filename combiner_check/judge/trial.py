@@ -15,7 +15,7 @@ from combiner_check.execute.watchdog import NoReturn
 from combiner_check.execute.worker import WorkerLost
 from combiner_check.plan.relations import Relation
 from combiner_check.plan.tree import Schedule
-from combiner_check.values.walk import ATOMS, Path, map_leaves
+from combiner_check.values.walk import ATOMS, Path, contents, map_leaves
 
 # A path for each element is slow, and a fault in an array of counts is seldom in one place alone.
 _MOST_ELEMENTS = 1024
@@ -109,5 +109,6 @@ def has_answer(outcome: Any) -> bool:
     """Whether this is more than an exception, or nothing but NaN."""
     if isinstance(outcome, Raised):
         return False
-    values = numbers(cropped(outcome), any_kind=True).values()
-    return not values or any(x == x for x in values)
+    values = numbers(corner := cropped(outcome), any_kind=True).values()
+    has_text = any(isinstance(part, str) for part in contents(corner))
+    return has_text or not values or any(x == x for x in values)

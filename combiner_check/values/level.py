@@ -36,7 +36,15 @@ from combiner_check.values.objects import (
     own_attributes,
     set_attributes,
 )
-from combiner_check.values.tensors import is_a, libraries, tensor_like, to_numpy, widened
+from combiner_check.values.tensors import (
+    Bfloat,
+    is_a,
+    libraries,
+    tensor_like,
+    to_numpy,
+    was_bfloat,
+    widened,
+)
 
 NOTHING: Any = object()
 _AS_THEY_ARE = ATOMS | {dict, list, tuple, set, frozenset}
@@ -100,7 +108,9 @@ def _array_body(value: Any) -> Any:
         return {name: value[name] for name in value.dtype.names}
     if value.dtype.kind == "O":
         return list(value) if value.ndim else value[()]
-    return widened(value if value.ndim or isinstance(value, np.generic) else value[()])
+    if value.ndim or isinstance(value, np.generic):
+        return widened(value)
+    return Bfloat(value[()]) if was_bfloat(value) else widened(value[()])
 
 
 def _offered(value: Any) -> Any:

@@ -101,6 +101,13 @@ def own_attributes(value: Any) -> dict[str, Any]:
     return {name: item for name, item in found.items() if name not in ignored}
 
 
+def cached_names(value: Any) -> set[str]:
+    """The public cached properties that an object has worked out."""
+    kind: type = type(value)
+    names = (name for name in vars(value) if name[:1] != "_") if kind.__dictoffset__ else ()
+    return {x for x in names if isinstance(getattr(kind, x, None), functools.cached_property)}
+
+
 @functools.lru_cache(CACHED_CLASSES)
 def _layout(kind: type) -> tuple[dict[str, Any], frozenset[str]]:
     """A class's slots by their mangled names, and the names to leave out."""

@@ -17,6 +17,14 @@ class TensorText(bytes):
     """A TensorFlow string, which stands for text as much as for bytes."""
 
 
+class Bfloat(np.float32):
+    """A bfloat16 or float8 number, which NumPy can only work on as a float32."""
+
+
+# The same for an array. It equals float32.
+BFLOATS = np.dtype(np.float32, metadata={"was": "bfloat16"})
+
+
 def is_a(value: object, module: str, *names: str) -> bool:
     """`isinstance` for an optional library: if it is not imported, nothing comes from it."""
     loaded = sys.modules.get(module)
@@ -36,7 +44,8 @@ def to_numpy(value: Any) -> Any:
         return value
     if is_a(value, "torch", "Tensor"):
         dense = value.detach().cpu().to_dense().resolve_conj()
-        return (dense.float() if _is_narrow_float(str(dense.dtype)) else dense).numpy()
+        is_narrow = _is_narrow_float(str(dense.dtype))
+        return dense.float().numpy().view(BFLOATS) if is_narrow else dense.numpy()
     if is_a(value, "tensorflow", "RaggedTensor"):
         return [to_numpy(row) for row in value]
     if is_a(value, "tensorflow", "SparseTensor"):
@@ -56,8 +65,13 @@ def to_numpy(value: Any) -> Any:
 def widened(array: Any) -> Any:
     """An array or scalar, in float32 if NumPy has no arithmetic of its own for its floats."""
     dtype = array.dtype
-    narrow = dtype.type.__module__ == "ml_dtypes" and _is_narrow_float(dtype.name)
-    return array.astype(np.float32) if narrow else array
+    if not (dtype.type.__module__ == "ml_dtypes" and _is_narrow_float(dtype.name)):
+        return array
+    return Bfloat(array) if isinstance(array, np.generic) else array.astype(BFLOATS)
+
+
+def was_bfloat(array: Any) -> bool:
+    return isinstance(array, Bfloat) or array.dtype.metadata == BFLOATS.metadata
 
 
 def _is_narrow_float(name: str) -> bool:

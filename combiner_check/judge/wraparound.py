@@ -1,0 +1,63 @@
+"""A sum of int64 that wraps around, where the user's rows are integers of any size."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from combiner_check.answers.floats import finite_sizes, offset
+from combiner_check.execute.interpreter import Raised
+from combiner_check.judge.dispute import Dispute
+from combiner_check.judge.profile import are_comparable, places_of, sizes_in
+from combiner_check.judge.reruns import Rerun
+from combiner_check.values.walk import contents, same_kind
+
+# Four of these fill an int64. Nanoseconds since 1970 stay below it until 2043.
+_ANY_INTEGER = 2**61
+# A wrapped sum is off by whole turns, to within the rounding of a float.
+_NEARLY_WHOLE = 1e-9
+
+
+def is_wraparound(dispute: Dispute) -> bool:
+    """No wider type is to be had for such a batch. Timestamps are smaller, and get no excuse."""
+    usual = max(map(np.max, dispute.domain.usual_sizes.values()), default=0)
+    is_any_size = usual < 2**53 < _ANY_INTEGER < dispute.domain.largest_integer
+    if not (dispute.trial.relation.regroups and is_any_size):
+        return False
+    batch = contents(dispute.data.batch(dispute.data.positions))
+    columns = [part for part in batch if isinstance(part, np.ndarray) and part.dtype == np.int64]
+    if np.max(sizes_in(columns), initial=0) < 2**53:
+        return False
+    # With integers that cannot wrap, the fault must be gone, if the combiner takes those at all.
+    wide = [side.answer for side in dispute.sides(partial(_WithPythonIntegers, dispute.data))]
+    if not any(isinstance(answer, Raised) for answer in wide) and any(
+        each.gap.kind != "float" for each in dispute.compare(*wide)
+    ):
+        return False
+    ours, theirs = places_of(dispute.actual), places_of(dispute.expected)
+    for a, b in ((ours[place], theirs[place]) for place in ours.keys() & theirs.keys()):
+        if isinstance(a, int | np.integer) and isinstance(b, int | np.integer):
+            if a != b and (int(a) - int(b)) % 2**64 == 0:
+                return True
+        elif are_comparable(a, b):  # the sum has gone into a float since
+            turns = finite_sizes(offset(a, b)) / 2.0**64
+            whole = abs(turns - np.round(turns)) < _NEARLY_WHOLE
+            if np.any(whole & (turns > 1 / 2) & (turns < dispute.row_count)):
+                return True
+    return False
+
+
+class _WithPythonIntegers(Rerun):
+    def batch(self, positions: Sequence[int], form: int | None = None) -> Any:
+        def widened(part: Any) -> Any:
+            if isinstance(part, tuple):
+                return same_kind(part, map(widened, part))
+            if isinstance(part, dict):
+                return {name: widened(column) for name, column in part.items()}
+            is_int64 = isinstance(part, np.ndarray) and part.dtype == np.int64
+            return part.astype(object) if is_int64 else part
+
+        return widened(super().batch(positions, form))
