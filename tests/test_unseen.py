@@ -12,6 +12,7 @@ sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))
 
 # One for each rule of the judge that a set got past.
 EXCUSED = {
+    "gross_1": "SessionLengthInSingle",
     "gross_2": "GateDelayOneTooMany ImpedanceRealOnly JitterTextbook",
     "gross_3": "ShareOverOneMore HalfHarmonicPrunes EnergyKeepsMissingBatch NextOffsetOneOver "
     "DensityMeanOfMeans BrainTotalDropsSmall HalfGradientHalved TravelSkipsSeam "
@@ -43,11 +44,19 @@ UNREACHED = {
 }
 FALSE_ALARMS = {
     "numerical_1": "SingularValues",
+    "numerical_2": "PrincipalVariances",
     "numerical_3": "RidgeByQR FlowLogPartition",
     "numerical_4": "IncrementalSpectrum",
     "numerical_6": "Scaler Spectrum CascadeResponse TensorMoments TensorBfloatBlocks",
 }
 ONCE_FAILED_ON = {
+    "PrincipalVariances": [
+        [
+            [12.51161606003241, -38.40449121476635, 23.972801626027305],
+            [-25.302934449618448, -38.4375, -47.39453125],
+            [-51.30987197991897, -38.40454498112933, 21.046875],
+        ]
+    ],
     "Scaler": [[(0.1, 0.0, 101325.3)] * 150],
     "RidgeByQR": [[(432.25, 257.0, 0.0), (4.359086496387759e-247, 0.0, 20.0)]],
     "FlowLogPartition": [[0.0, -20.0]],

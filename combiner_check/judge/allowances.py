@@ -81,7 +81,8 @@ def _out_of_sight(dispute: Dispute, split: Split) -> Iterator[Any]:
     actual_is_zero, expected_is_zero = (as_number(x) == 0 for x in (split.actual, split.expected))
     # What is left of usual numbers is a rounding of their size, or nothing at all. A long product
     # is far smaller still.
-    if dispute.is_blind_to(split):
+    # A decomposition is one call, whose error in its least value may be the same in every mode.
+    if dispute.is_blind_to(split) or (np.ndim(split.size) and split.profile.has_rounded):
         least = _LEAST_RESIDUE * residue / MULTIPLE
         yield residue * (actual_is_zero | expected_is_zero | (split.size > least))
     if (

@@ -107,6 +107,7 @@ def _loss_of_digits(dispute: Dispute, after: Reading, before: Reading) -> _Loss:
     """
     precision, moves, loss = dispute.precision, moved_numbers(after, before), _Loss.NONE
     largest = np.max(sizes_in([before.state[path] for path in moves]), initial=0)
+    roundings = MULTIPLE**2 + 2 * dispute.row_count
     for path, leaf in before.state.items():
         if path not in moves or float_type(leaf) is EXACT:
             if path in moves or (isinstance(leaf, str | bytes) and after.state.get(path) != leaf):
@@ -121,8 +122,8 @@ def _loss_of_digits(dispute: Dispute, after: Reading, before: Reading) -> _Loss:
             # Unlike rounding on purpose, that also shows when the rows are reordered.
             inherited = min(profile.wobble, kind.eps * max(largest, 1))
             # The squared deviations of a constant column are the square of its mean's rounding.
-            square = dispute.row_count * (_roundings(dispute) * kind.eps * largest) ** 2
-            allowed = allowed + _roundings(dispute) * inherited + min(square, kind.eps * largest)
+            square = dispute.row_count * (roundings * kind.eps * largest) ** 2
+            allowed = allowed + roundings * inherited + min(square, kind.eps * largest)
         if kind is not EXACT and np.any(lost := moves[path] > allowed + MULTIPLE * kind.floor):
             is_far = np.any(lost & np.isfinite(moves[path]) & (moves[path] > GROSS * scale))
             loss = max(loss, _Loss.FLIPPED if is_far else _Loss.SOME)
@@ -132,11 +133,8 @@ def _loss_of_digits(dispute: Dispute, after: Reading, before: Reading) -> _Loss:
 def _most_rounding(dispute: Dispute, kind: FloatType) -> float:
     """As a share of a stored number. A gross gap, or a time, needs the plainest of rounding."""
     share: float = kind.eps**DIGITS_KEPT
-    return min(share, _roundings(dispute) * kind.eps) if dispute.is_gross or kind is TIME else share
-
-
-def _roundings(dispute: Dispute) -> int:
-    return MULTIPLE**2 + 2 * dispute.row_count
+    plainest = MULTIPLE**2 * (1 + dispute.row_count) * kind.eps
+    return min(share, plainest) if dispute.is_gross or kind is TIME else share
 
 
 def _strike_flips(dispute: Dispute, actual: Reading, expected: Reading) -> None:

@@ -60,7 +60,9 @@ def _size_of_a_zero(dispute: Dispute, split: Split) -> Any:
     """A number that is zero on all rows, as the spread of a constant column is, has no usual size
     to be held to. It must then be tiny beside the rows, or beside the rest of its array."""
     beside = max(dispute.largest_row, np.max(split.size, initial=0) * bool(np.ndim(split.size)))
-    is_zero = abs(as_number(split.expected)) <= split.kind.eps * beside
+    is_zero = abs(as_number(split.expected)) <= np.minimum(
+        split.kind.eps * beside, GROSS * split.size
+    )
     return is_zero * beside * min(1.0, split.kind.eps**0.5 / GROSS)
 
 

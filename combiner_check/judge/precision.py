@@ -69,9 +69,7 @@ class Precision:
 
     def _profile_of(self, group: Any) -> Profile:
         if group not in self._of_groups:
-            samples = self._samples.get(group, [])
-            everywhere = len(samples) == len(self._probes) >= _FEWEST_SAMPLES
-            self._of_groups[group] = Profile(samples, everywhere and isinstance(group, Place))
+            self._of_groups[group] = Profile(self._samples.get(group, []))
         return self._of_groups[group]
 
     def _is_selected(self, place: Place) -> bool:

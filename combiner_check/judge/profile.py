@@ -37,8 +37,8 @@ from combiner_check.values.walk import Path, leaves
 
 # Reordering the rows moves a number by up to about this many roundings of the type that made it.
 _ROUNDINGS_IN_A_WOBBLE = 64
-# The mean of a key with one row is that row too, so this many keys must have had several.
-_FEWEST_CHOICES = 6
+# The mean of one row is that row too, so a number must have had a choice of rows this often.
+_FEWEST_CHOICES = 5
 _COARSE_GRID, _REPEATS = 64, 13
 _MOST_ELEMENTS_KEPT = 16_384
 # By chance alone, the least of the numbers in an array is not this many times below the usual one.
@@ -106,8 +106,8 @@ class Probe:
 class Profile:
     """What the probes show of one leaf."""
 
-    def __init__(self, samples: list[tuple[Probe, Place]], everywhere: bool) -> None:
-        self._samples, self._everywhere = samples, everywhere
+    def __init__(self, samples: list[tuple[Probe, Place]]) -> None:
+        self._samples = samples
         self._values = [probe.plain[place] for probe, place in samples]
         self._sizes = np.concatenate([[], *map(finite_sizes, self._values)])
 
@@ -172,7 +172,10 @@ class Profile:
             alone = [each[place] for each in probe.alone if place in each]
             if not (alone and all(are_comparable(each, value) for each in alone)):
                 return False
-            choices += any(np.any(offset(each, value)) for each in alone)
+            # Zero, NaN or infinity may only stand for a key that the row does not have.
+            sizes = np.array([magnitude(each, each) for each in alone])
+            least = np.min(sizes, axis=0, where=sizes > 0, initial=np.inf)
+            choices += bool(np.any(least < sizes.max(axis=0)))
             if isinstance(value, timedelta | np.timedelta64) and reduce(add, alone) == value:
                 continue
             # On rows far apart a log-sum-exp is their maximum, but not on a row that comes twice.
@@ -181,7 +184,7 @@ class Profile:
                 return False
             if not np.any([offset(each, value) == 0 for each in alone], axis=0).all():
                 return False
-        return self.usual > 0 and (self._everywhere or choices >= _FEWEST_CHOICES)
+        return choices >= _FEWEST_CHOICES
 
     @cached_property
     def follows_the_mode(self) -> bool:

@@ -91,10 +91,11 @@ class Shaker:
             for side in (plan, dispute.baseline):
                 cut = in_turn(pieces(side.all_rows() or plan.all_rows(), _PIECES))
                 runs.append((cut, Rerun(data).reading(cut), _every_step))
+        rounds = any(profile.follows_the_mode for _, profile in dispute.stored_floats)
         for seed in range(_SHAKES):
             for run in runs:
                 found = dispute.in_dispute(self._movement(data, *run, seed, max(kinds).eps))
-                walk = 1.0 if dispute.is_gross else _random_walk(dispute.row_count)
+                walk = _random_walk(dispute.row_count) if rounds or not dispute.is_gross else 1.0
                 yield {
                     place: moved * walk if dispute.splits[place].kind is DOUBLE else moved
                     for place, moved in found.items()

@@ -89,6 +89,19 @@ def test_the_latest_time_of_each_key_gets_no_ticks():
     assert not audit(first, **options).ok
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_mean_of_a_rare_key_is_not_taken_for_one_of_its_rows(seed):
+    def add(state, row):
+        return join(state, (1, row[1]) if row[0] == 0 else (0, 0.0))
+
+    def join(a, b):
+        return a[0] + b[0], a[1] + b[1]
+
+    mean = from_functions(lambda: (0, 0.0), add, join, lambda x: x[1] / x[0] if x[0] else math.nan)
+    options = {"rows": st.tuples(st.integers(0, 20), floats()), "seed": seed}
+    assert ruling(mean, [(0, 0.1), (0, 0.2), (0, 0.3)], **options) == AGREES
+
+
 def test_a_few_ulps_pass_unless_the_number_is_one_of_the_rows(any_platform):
     assert ruling(summing(), [0.1, 0.2, 0.3]) == AGREES
     assert ruling(summing(merge=lambda a, b: (a + b) * (1 + 1e-13)), [1e6, 2e5, 0.3]) == DIFFERS
