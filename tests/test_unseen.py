@@ -48,6 +48,7 @@ FALSE_ALARMS = {
     "numerical_3": "RidgeByQR FlowLogPartition",
     "numerical_4": "IncrementalSpectrum",
     "numerical_6": "Scaler Spectrum CascadeResponse TensorMoments TensorBfloatBlocks",
+    "numerical_7": "Theil DeviationFromMean TriangularArbitrage AntitheticSkew",
 }
 ONCE_FAILED_ON = {
     "PrincipalVariances": [

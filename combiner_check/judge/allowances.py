@@ -16,12 +16,10 @@ import numpy as np
 from combiner_check.answers.difference import Gap, as_number
 from combiner_check.answers.floats import DECIMAL, SINGLE, TIME
 from combiner_check.judge.dispute import Dispute, Movement, Split
-from combiner_check.judge.margins import DIGITS_KEPT, MULTIPLE, SLIGHT
+from combiner_check.judge.margins import DIGITS_KEPT, MOST_LEAN, MULTIPLE, SLIGHT
 from combiner_check.judge.precision import ulps
 from combiner_check.judge.profile import Place
 
-# Past this share of a number, drift has to be shown to be gradual.
-_MOST_DRIFT = 1e-3
 # As a share of one rounding.
 _LEAST_RESIDUE = 1e-3
 
@@ -35,13 +33,13 @@ def _allowance(dispute: Dispute, place: Place) -> Any:
     if not (place.in_state or dispute.can_be_excused(place)):
         return 0.0
     sides, is_slight = (split.actual, split.expected), not dispute.is_gross
-    rows = dispute.row_count if is_slight or (place.in_state and _may_lean(dispute, split)) else 1
+    rows = dispute.row_count if is_slight or (place.in_state and split.profile.may_lean) else 1
     if split.kind is TIME and not split.profile.has_rounded:
         # Roundings all lean one way only in a number that has been seen to round.
         rows = math.isqrt(rows)
     limits = [ulps(split.kind, *sides, rows, regroups)]
     if split.kind is SINGLE and regroups and dispute.can_be_excused(place):
-        limits.append(min(rows * SINGLE.eps / 2, _MOST_DRIFT) * split.size)
+        limits.append(min(rows * SINGLE.eps / 2, MOST_LEAN) * split.size)
     if split.is_complex and not is_slight:  # its size may be that of the other part
         limits = [0.0]
     if is_slight and place.in_state:
@@ -53,14 +51,6 @@ def _allowance(dispute: Dispute, place: Place) -> Any:
         limits += _out_of_sight(dispute, split)
         limits += _of_a_slight_gap(dispute, split) if is_slight else ()
     return reduce(np.maximum, limits) * ~split.profile.is_exactly_whole(split.kind, *sides)
-
-
-def _may_lean(dispute: Dispute, split: Split) -> bool:
-    """On equal rows every rounding leans one way, which only the modes could show. A fault between
-    batches looks like rounding too, so that alone is trusted only of a declared float32."""
-    profile = split.profile
-    rounds = profile.wobble > 0 or (profile.declared is SINGLE and profile.has_rounded)
-    return rounds and dispute.is_blind_to(split)
 
 
 def _of_a_slight_gap(dispute: Dispute, split: Split) -> Iterator[Any]:

@@ -1,5 +1,5 @@
 """The experiment that shows what really rounded: the same plans on the same rows, with the
-processor rounding up, down, toward zero, and then in a random way at each step."""
+processor rounding up, down, toward zero, and then at random."""
 
 from __future__ import annotations
 
@@ -32,7 +32,9 @@ from combiner_check.plan.tree import Schedule
 from combiner_check.values.walk import Path
 
 # A rerun moves a number by a random amount, so it takes this many to be sure of a fault.
-_RERUNS = 20
+_RERUNS = 24
+# If nothing has moved in this many, then nothing rounds that the mode can reach.
+_IF_STILL = 16
 
 
 class _Loss(IntEnum):
@@ -55,9 +57,11 @@ def movements(dispute: Dispute) -> Iterator[Movement]:
     for turn in range(_RERUNS):
         choices: list[Mode | None] = [modes[turn]] if turn < len(modes) else [*modes, None]
         in_extract = turn < len(modes) or not spares_extract
-        if turn == len(modes) and not anything_moved:
+        if not anything_moved and turn >= (len(modes) if spares_extract else _IF_STILL):
             return
-        last = modes[turn % len(modes)] if in_extract else None
+        # What is left where terms cancel may show only with a mode for each operation.
+        is_erratic = in_extract and turn >= len(modes) and turn % 2 == 1
+        last = random if is_erratic else modes[turn % len(modes)] if in_extract else None
         actual, expected = dispute.sides(
             partial(Rounded, dispute.data, partial(mode_for, choices), last)
         )
@@ -71,7 +75,8 @@ def movements(dispute: Dispute) -> Iterator[Movement]:
         # What moves an answer in Decimals far is `quantize`, which is no noise.
         held = dispute.expected.state or dispute.actual.state
         is_moot = spares_extract or any(isinstance(x, Decimal) for x in held.values())
-        speaks_for_the_answer = is_fine and not (in_extract and is_moot)
+        # An erratic run would break even an exact tie, so it can speak only for a residue.
+        speaks_for_the_answer = is_fine and not (in_extract and is_moot) and not is_erratic
         if speaks_for_the_answer:
             _strike_flips(dispute, actual, expected)
         movement = {}
@@ -115,7 +120,7 @@ def _loss_of_digits(dispute: Dispute, after: Reading, before: Reading) -> _Loss:
             continue
         place = Place(True, path)
         kind, profile = precision.stored_type(place, leaf), precision.profile(place)
-        scale = np.maximum(magnitude(leaf, leaf), profile.usual_like(leaf))
+        scale = np.maximum(magnitude(leaf, leaf), profile.scale_like(leaf))
         allowed = scale * _most_rounding(dispute, kind)
         if np.any(moves[path] > allowed):
             # A compensation term, or log(1 + x), carries the rounding of a larger number.

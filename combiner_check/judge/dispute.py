@@ -62,7 +62,7 @@ class Split(NamedTuple):
 
     @property
     def usual(self) -> Any:
-        return self.profile.usual_like(self.actual)
+        return self.profile.scale_like(self.actual)
 
     @property
     def scale(self) -> Any:

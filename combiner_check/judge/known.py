@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from combiner_check.answers.difference import as_number
-from combiner_check.answers.floats import magnitude, offset
+from combiner_check.answers.floats import DOUBLE, magnitude, offset
 from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge.dispute import Dispute, Split, is_under
 from combiner_check.judge.margins import GROSS, SLIGHT
@@ -48,22 +49,23 @@ def overrules_rounding(dispute: Dispute) -> bool:
         ]
         for place, split in dispute.splits.items():
             terms = [part.get(place) for part in parts]
-            scale = np.maximum(split.scale, np.max(sizes_in(terms), initial=0))
-            if is_large(split, np.maximum(scale, _size_of_a_zero(dispute, split))):
+            scale = np.maximum(_size_to_hold_to(dispute, split), np.max(sizes_in(terms), initial=0))
+            if is_large(split, scale):
                 break
         else:
             return False
     return dispute.baseline.step is Step.EXAMPLE or _reference_is_steady(dispute)
 
 
-def _size_of_a_zero(dispute: Dispute, split: Split) -> Any:
-    """A number that is zero on all rows, as the spread of a constant column is, has no usual size
-    to be held to. It must then be tiny beside the rows, or beside the rest of its array."""
+def _size_to_hold_to(dispute: Dispute, split: Split) -> Any:
+    """Its usual size. An answer that is truly zero has none, and must be tiny beside the terms
+    that cancel in it, the rows, or the rest of its array. One that is wiped out to zero has."""
+    known, usual = abs(as_number(split.expected)), split.profile.usual_like(split.actual)
     beside = max(dispute.largest_row, np.max(split.size, initial=0) * bool(np.ndim(split.size)))
-    is_zero = abs(as_number(split.expected)) <= np.minimum(
-        split.kind.eps * beside, GROSS * split.size
-    )
-    return is_zero * beside * min(1.0, split.kind.eps**0.5 / GROSS)
+    is_zero = known <= np.minimum(split.kind.eps * beside, GROSS * split.size)
+    tiny = is_zero * beside * min(1.0, split.kind.eps**0.5 / GROSS)
+    terms = split.usual * (known <= DOUBLE.unmeasured * split.usual)
+    return reduce(np.maximum, (split.size, usual, tiny, terms))
 
 
 def leaves_no_tie(dispute: Dispute) -> bool:

@@ -13,6 +13,8 @@ from combiner_check.answers.floats import by_part, magnitude, offset
 GROSS = 0.01
 # No allowance for a whole array or a whole data set passes more than this share of a number.
 SLIGHT = 1e-4
+# Roundings that all lean one way may take this share of a sum. More must be shown to be gradual.
+MOST_LEAN = 1e-3
 # A difference is rounding if it is within this many times the movement.
 MULTIPLE = 8
 # Rounding may cost an accumulator a third of its digits. Past that, a step has thrown them away.

@@ -9,6 +9,9 @@ import functools
 import sys
 from collections.abc import Callable, Iterator
 from enum import Enum
+from random import Random
+from types import FrameType
+from typing import Any
 
 
 class Mode(Enum):
@@ -25,6 +28,8 @@ _SIGNATURES = {
     (False, True, True): Mode.DOWN,
     (False, False, True): Mode.TOWARD_ZERO,
 }
+# A trace slows code down about tenfold, so it lasts for only this many operations.
+_MOST_OPERATIONS = 2000
 
 
 @functools.cache
@@ -62,3 +67,30 @@ def rounding(mode: Mode | None) -> Iterator[None]:
     finally:
         set_(before[0])
         context.rounding = before[1]
+
+
+def erratically(random: Random, work: Callable[[], Any]) -> Any:
+    """Do some work with each Python operation rounding up or down at random.
+
+    Any one mode moves both terms of a*b - c*d the same way, and so may hide their rounding.
+    """
+    _, set_, numbers = _processor()
+    ways, left = (
+        [numbers[mode] for mode in numbers if mode is not Mode.TOWARD_ZERO],
+        _MOST_OPERATIONS,
+    )
+
+    def trace(frame: FrameType, event: str, argument: Any) -> Any:
+        nonlocal left
+        left -= 1
+        frame.f_trace_opcodes = frame.f_trace_lines = left > 0
+        set_(ways[random.getrandbits(1)])
+        return trace if left > 0 else None
+
+    with rounding(random.choice(list(Mode))):
+        before = sys.gettrace()
+        sys.settrace(trace if ways else before)
+        try:
+            return work()
+        finally:
+            sys.settrace(before)

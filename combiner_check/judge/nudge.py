@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import finite_sizes, float_type, is_number, magnitude
 from combiner_check.values.walk import Path, leaves, map_leaves
 
@@ -53,11 +54,9 @@ def jittered(rows: Sequence[Any], share: float, random: np.random.Generator) -> 
     """Each float moves either way by up to `share` of its size, even out of its range."""
 
     def jitter(path: Path, leaf: Any) -> Any:
-        if not is_real_float(leaf):
+        if not (is_real_float(leaf) or np.iscomplexobj(leaf)):
             return leaf
-        return like(
-            leaf, np.asarray(leaf, float) * (1 + share * random.uniform(-1, 1, np.shape(leaf)))
-        )
+        return like(leaf, as_number(leaf) * (1 + share * random.uniform(-1, 1, np.shape(leaf))))
 
     return [map_leaves(row, jitter) for row in rows]
 

@@ -21,6 +21,7 @@ from combiner_check.answers.floats import (
     SINGLE,
     TIME,
     FloatType,
+    finite_or_zero,
     finite_sizes,
     float_type,
     is_number,
@@ -28,8 +29,9 @@ from combiner_check.answers.floats import (
     offset,
 )
 from combiner_check.execute.interpreter import DataSet, Raised
-from combiner_check.judge.margins import is_gross
+from combiner_check.judge.margins import GROSS, is_gross
 from combiner_check.judge.modes import Mode
+from combiner_check.judge.nudge import jittered
 from combiner_check.judge.reruns import Reading, Rerun, Rounded
 from combiner_check.plan.shapes import in_turn, pieces
 from combiner_check.plan.tree import compute
@@ -59,6 +61,7 @@ class Probe:
 
     def __init__(self, data: DataSet, min_batch: int) -> None:
         self.data, self.min_batch = data, min_batch
+        self._jittered: dict[float, dict[Place, Any]] = {}
         self.plain = _sampled(Rerun(data).reading(compute(data.positions)))
 
     @cached_property
@@ -76,6 +79,12 @@ class Probe:
     def rounded(self) -> dict[Place, Any]:
         run = Rounded.throughout(self.data, Mode.UP)
         return _sampled(run.reading(compute(self.data.positions)))
+
+    def jittered(self, share: float) -> dict[Place, Any]:
+        if share not in self._jittered:
+            data = self.data.with_rows(jittered(self.data.rows, share, np.random.default_rng(0)))
+            self._jittered[share] = _sampled(Rerun(data).reading(compute(data.positions)))
+        return self._jittered[share]
 
     @cached_property
     def in_turn(self) -> dict[Place, Any]:
@@ -132,6 +141,33 @@ class Profile:
             return self.usual
         return np.median([magnitude(value, value) for value in self._values], axis=0)
 
+    def scale_like(self, leaf: Any) -> Any:
+        """The size that it rounds at: its usual one, or that of the terms which cancel in it."""
+        is_alike = all(np.shape(value) == np.shape(leaf) for value in self._values)
+        return np.maximum(self.usual_like(leaf), self._size_of_terms if is_alike else 0.0)
+
+    @cached_property
+    def _size_of_terms(self) -> Any:
+        """It is 0 unless the number is zero on all rows, but for rounding."""
+        kind, usual = max(self.declared, self.hidden), self._usual_by_element
+        if self.declared is EXACT or kind not in (DOUBLE, SINGLE):
+            return 0.0
+        few_roundings, share = _ROUNDINGS_IN_A_WOBBLE * kind.eps, kind.eps**0.5
+        jitter = self._usual_move(lambda probe: probe.jittered(share))
+        # The spread of a constant column follows the rows when they are moved a little.
+        terms = np.where(usual < few_roundings * jitter / share, jitter / share, 0.0)
+        # The mean of residuals does not, but it is another tiny number each time.
+        noise = np.maximum(jitter, self._usual_move(lambda probe: probe.rounded))
+        rows = max(np.max(probe.row_sizes, initial=1) for probe, _ in self._samples)
+        is_noise = (GROSS * usual < noise) & (noise < few_roundings * rows)
+        return np.maximum(terms, is_noise * noise / kind.eps)
+
+    def _usual_move(self, rerun: Callable[[Probe], dict[Place, Any]]) -> Any:
+        """Element by element."""
+        others = (rerun(probe).get(place) for probe, place in self._samples)
+        pairs = (pair for pair in zip(others, self._values, strict=True) if are_comparable(*pair))
+        return np.median([finite_or_zero(abs(offset(*pair))) for pair in pairs] or [0.0], axis=0)
+
     @cached_property
     def is_finite(self) -> bool:
         return self._sizes.size == sum(map(np.size, self._values))
@@ -184,7 +220,8 @@ class Profile:
                 return False
             if not np.any([offset(each, value) == 0 for each in alone], axis=0).all():
                 return False
-        return choices >= _FEWEST_CHOICES
+        # Mere rounding takes so few values that it often matches one by chance.
+        return choices >= _FEWEST_CHOICES and not np.any(self._size_of_terms)
 
     @cached_property
     def follows_the_mode(self) -> bool:
@@ -196,6 +233,13 @@ class Profile:
         """Whether its arithmetic has been seen to round at all."""
         reruns = attrgetter("rounded"), attrgetter("reordered"), attrgetter("in_turn")
         return any(any(self._moves(rerun)) for rerun in reruns)
+
+    @cached_property
+    def may_lean(self) -> bool:
+        """Whether it rounds, so that on equal rows every rounding may go one way. A fault between
+        batches looks like rounding too, so that alone is trusted only of a declared float32."""
+        is_single = self.declared is SINGLE and self.has_rounded
+        return is_single or self.follows_the_mode or self.wobble > 0
 
     @cached_property
     def wobble(self) -> float:

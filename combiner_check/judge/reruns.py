@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from random import Random
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
@@ -12,7 +14,7 @@ from combiner_check.adapters.subject import Subject
 from combiner_check.errors import LeftOut, UsageError
 from combiner_check.execute.interpreter import DataSet, Raised, Run
 from combiner_check.execute.watchdog import NoReturn, watchdog
-from combiner_check.judge.modes import Mode, rounding
+from combiner_check.judge.modes import Mode, erratically, rounding
 from combiner_check.plan.shapes import pieces
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, retract
@@ -74,10 +76,13 @@ class Rerun(Run):
 
 
 class Rounded(Rerun):
-    """Each step rounds as `mode_of` says, and the last read in `last_mode`."""
+    """Each step rounds as `mode_of` says, and the last read in `last_mode`, or at random."""
 
     def __init__(
-        self, data: DataSet, mode_of: Callable[[Schedule], Mode | None], last_mode: Mode | None
+        self,
+        data: DataSet,
+        mode_of: Callable[[Schedule], Mode | None],
+        last_mode: Mode | Random | None,
     ) -> None:
         super().__init__(data)
         self._mode_of, self._last_mode = mode_of, last_mode
@@ -103,12 +108,16 @@ class Rounded(Rerun):
             return super().step(plan, inputs, batch)
 
     def read(self, accumulator: Any) -> Any:
-        with rounding(self._last_mode):
-            return super().read(accumulator)
+        return self._in_last_mode(partial(super().read, accumulator))
 
     def reference(self, rows: list[Any]) -> Any:
+        return self._in_last_mode(partial(super().reference, rows))
+
+    def _in_last_mode(self, work: Callable[[], Any]) -> Any:
+        if isinstance(self._last_mode, Random):
+            return erratically(self._last_mode, work)
         with rounding(self._last_mode):
-            return super().reference(rows)
+            return work()
 
     def on_second(self) -> Run:
         return Rounded(super().on_second().data, self._mode_of, self._last_mode)

@@ -29,7 +29,7 @@ from combiner_check.answers.floats import (
 )
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.dispute import Dispute, Movement, offsets
-from combiner_check.judge.margins import DIGITS_KEPT, MULTIPLE, SLIGHT
+from combiner_check.judge.margins import DIGITS_KEPT, MOST_LEAN, MULTIPLE, SLIGHT
 from combiner_check.judge.nudge import like
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.profile import Place
@@ -91,13 +91,13 @@ class Shaker:
             for side in (plan, dispute.baseline):
                 cut = in_turn(pieces(side.all_rows() or plan.all_rows(), _PIECES))
                 runs.append((cut, Rerun(data).reading(cut), _every_step))
-        rounds = any(profile.follows_the_mode for _, profile in dispute.stored_floats)
         for seed in range(_SHAKES):
             for run in runs:
                 found = dispute.in_dispute(self._movement(data, *run, seed, max(kinds).eps))
-                walk = _random_walk(dispute.row_count) if rounds or not dispute.is_gross else 1.0
+                lean = _lean(dispute) if run[2] is _every_step else 1.0
+                walk = 1.0 if dispute.is_gross else _random_walk(dispute.row_count)
                 yield {
-                    place: moved * walk if dispute.splits[place].kind is DOUBLE else moved
+                    place: moved * max(lean, walk if dispute.splits[place].kind is DOUBLE else 1)
                     for place, moved in found.items()
                 }
 
@@ -144,6 +144,14 @@ class Shaker:
 
 def _every_step(node: Schedule) -> bool:
     return True
+
+
+def _lean(dispute: Dispute) -> float:
+    """How many shakes the roundings in a piece amount to, if they all go one way."""
+    leaning = [kind.eps for kind, profile in dispute.stored_floats if profile.may_lean]
+    if not leaning:
+        return 1.0
+    return max(1.0, min(dispute.row_count / 2, MOST_LEAN / max(leaning)) / _PIECES)
 
 
 def _random_walk(rows: int) -> float:

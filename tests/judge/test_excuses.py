@@ -1,9 +1,11 @@
 """Each excuse, on a trial that needs it, beside a fault that it could hide and does not."""
 
 import math
+import sys
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from random import Random
 
 import boost_histogram
 import numpy as np
@@ -62,6 +64,19 @@ def test_the_modes_are_found_and_put_back():
     with modes.rounding(modes.Mode.DOWN):
         assert -one - tiny < -one
     assert one + tiny == one == one - tiny
+
+
+def test_rounding_at_random_shows_what_no_one_mode_does_and_leaves_no_trace():
+    a, b, before = 0.1, 0.3, sys.gettrace()
+
+    def determinant():
+        return a * b - b * a
+
+    for mode in modes.Mode:
+        with modes.rounding(mode):
+            assert determinant() == 0
+    assert any(modes.erratically(Random(seed), determinant) for seed in range(9))
+    assert sys.gettrace() is before and a * b == 0.03
 
 
 def test_a_label_may_differ_from_the_reference_only_at_a_tie():
