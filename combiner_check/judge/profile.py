@@ -97,6 +97,13 @@ class Probe:
         return _sampled(Rerun(self.data).reading(compute([*self.data.positions] * _REPEATS)))
 
     @cached_property
+    def in_runs(self) -> dict[Place, Any]:
+        """The same, with equal rows together."""
+        return _sampled(
+            Rerun(self.data).reading(compute(sorted([*self.data.positions] * _REPEATS)))
+        )
+
+    @cached_property
     def alone(self) -> list[dict[Place, Any]]:
         """Each row by itself, if need be repeated to fill a batch."""
         plans = (compute([position] * self.min_batch) for position in self.data.positions)
@@ -236,10 +243,10 @@ class Profile:
 
     @cached_property
     def may_lean(self) -> bool:
-        """Whether it rounds, so that on equal rows every rounding may go one way. A fault between
-        batches looks like rounding too, so that alone is trusted only of a declared float32."""
-        is_single = self.declared is SINGLE and self.has_rounded
-        return is_single or self.follows_the_mode or self.wobble > 0
+        """Whether it rounds within a batch, so that on equal rows every rounding may go one way."""
+        pairs = ((probe.repeated.get(at), probe.in_runs.get(at)) for probe, at in self._samples)
+        longer = (np.any(offset(*pair)) for pair in pairs if are_comparable(*pair))
+        return self.follows_the_mode or self.wobble > 0 or any(longer)
 
     @cached_property
     def wobble(self) -> float:
