@@ -15,10 +15,10 @@ import numpy as np
 
 from combiner_check.answers.difference import Gap, as_number
 from combiner_check.answers.floats import DECIMAL, SINGLE, TIME
-from combiner_check.judge.dispute import Dispute, Movement, Split
+from combiner_check.judge.dispute import Dispute, Split
 from combiner_check.judge.margins import DIGITS_KEPT, MOST_LEAN, MULTIPLE, SLIGHT
+from combiner_check.judge.places import Movement, Place
 from combiner_check.judge.precision import ulps
-from combiner_check.judge.profile import Place
 
 # As a share of one rounding.
 _LEAST_RESIDUE = 1e-3
@@ -69,15 +69,14 @@ def _out_of_sight(dispute: Dispute, split: Split) -> Iterator[Any]:
     """For rounding that leaves a number near zero, where neither mode nor shake can show it."""
     residue = _residue(dispute, split)
     actual_is_zero, expected_is_zero = (as_number(x) == 0 for x in (split.actual, split.expected))
-    # What is left of usual numbers is a rounding of their size, or nothing at all. A long product
-    # is far smaller still.
     # A decomposition is one call, whose error in its least value may be the same in every mode.
     if dispute.is_blind_to(split) or (np.ndim(split.size) and split.profile.has_rounded):
+        # What is left of usual numbers is a rounding of their size, or nothing at all. A long
+        # product is far smaller still.
         least = _LEAST_RESIDUE * residue / MULTIPLE
         yield residue * (actual_is_zero | expected_is_zero | (split.size > least))
-    if (
-        dispute.against_known
-    ):  # a reference in Decimals rounds too, and its logarithms follow no mode
+    if dispute.against_known:
+        # A reference in Decimals rounds too, and its logarithms follow no mode.
         yield MULTIPLE * DECIMAL.eps * split.usual * expected_is_zero
     if np.ndim(split.size) and dispute.has_a_vanishing_row:
         # A decomposition drops what vanishes beside the rest of its rows, and gives noise for it.

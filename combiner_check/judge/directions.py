@@ -23,10 +23,10 @@ from combiner_check.answers.floats import (
     offset,
 )
 from combiner_check.judge import known
-from combiner_check.judge.dispute import Dispute, Movement, is_under, moved_numbers
+from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.margins import DIGITS_KEPT, GROSS, MULTIPLE, SLIGHT
 from combiner_check.judge.modes import Mode
-from combiner_check.judge.profile import Place, sizes_in
+from combiner_check.judge.places import Movement, Place, is_under, moved_numbers, sizes_in
 from combiner_check.judge.reruns import Reading, Rounded, have_raised
 from combiner_check.plan.tree import Schedule
 from combiner_check.values.walk import Path
@@ -86,12 +86,10 @@ def movements(dispute: Dispute) -> Iterator[Movement]:
             on_purpose = in_extract and isinstance(split.actual, Decimal)
             is_free = is_fine if place.in_state else speaks_for_the_answer and not on_purpose
             # Even so, a sign or a basis may flip and leave the answer all but intact.
-            share = (
-                _most_rounding(dispute, split.kind)
-                if place.in_state
-                else split.kind.eps**DIGITS_KEPT
-            )
-            if loss is _Loss.FLIPPED and not place.in_state:
+            share = split.kind.eps**DIGITS_KEPT
+            if place.in_state:
+                share = _most_rounding(dispute, split.kind)
+            elif loss is _Loss.FLIPPED:
                 share = max(share, SLIGHT / MULTIPLE)
             moved = finite_or_zero(abs(now - split.offset))
             movement[place] = moved if is_free else np.minimum(moved, share * split.scale)

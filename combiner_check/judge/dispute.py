@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from decimal import Decimal
 from functools import cached_property
 from itertools import chain
@@ -29,8 +29,9 @@ from combiner_check.answers.floats import (
 )
 from combiner_check.judge.margins import DIGITS_KEPT, MULTIPLE, is_gross
 from combiner_check.judge.nudge import Domain
+from combiner_check.judge.places import Movement, Place, are_comparable, is_under, offsets, sizes_in
 from combiner_check.judge.precision import Precision
-from combiner_check.judge.profile import Place, Profile, are_comparable, sizes_in
+from combiner_check.judge.profile import Profile
 from combiner_check.judge.reruns import Reading, Rerun, have_raised
 from combiner_check.judge.trial import Trial
 from combiner_check.plan.relations import Compares
@@ -38,11 +39,10 @@ from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, used_positions
 from combiner_check.values.walk import Path, identity, is_opaque, leaves
 
-_DECIMAL_DIGITS = 28
+# Those of the default context; and of a float32, which a Decimal that rounds has at the least.
+_DECIMAL_DIGITS, _FEWEST_DIGITS = 28, 8
 
 Compare = Callable[[Any, Any], list[Difference]]
-# How far an experiment moved each number.
-Movement = dict[Place, Any]
 
 
 class Split(NamedTuple):
@@ -124,9 +124,8 @@ class Dispute:
         if kind is EXACT or all(float_type(side) is EXACT for side in sides):
             return False
         profile = self.precision.profile(place)
-        self.splits[place] = Split(
-            *sides, by_part(offset(*sides)), magnitude(*sides), kind, profile
-        )
+        apart = by_part(offset(*sides))
+        self.splits[place] = Split(*sides, apart, magnitude(*sides), kind, profile)
         self.unexplained[place] = where
         return True
 
@@ -282,28 +281,6 @@ class Dispute:
         return {place: movement[place] for place in fitting}
 
 
-def offsets(criteria: Criteria, after: Reading, before: Reading) -> Movement:
-    """`after` less `before`, in each stored number, and wherever the answers' numbers differ."""
-    gaps = [] if have_raised(after, before) else criteria.gaps(after.answer, before.answer)
-    pairs = {Place(False, gap.keys): (gap.actual, gap.expected) for gap in gaps}
-    pairs |= {Place(True, path): (after.state.get(path), x) for path, x in before.state.items()}
-    return {place: by_part(offset(*pair)) for place, pair in pairs.items() if are_comparable(*pair)}
-
-
-def moved_numbers(after: Reading, before: Reading) -> dict[Path, Any]:
-    """How far each stored number moved, if it did."""
-    moves = {
-        path: abs(offset(after.state[path], leaf))
-        for path, leaf in before.state.items()
-        if are_comparable(after.state.get(path), leaf)
-    }
-    return {path: move for path, move in moves.items() if np.any(move)}
-
-
-def is_under(path: Path, paths: Container[Path]) -> bool:
-    return any(path[:length] in paths for length in range(len(path) + 1))
-
-
 def _is_beyond_a_double(number: Any) -> bool:
     is_finite = isinstance(number, Decimal) and number.is_finite() and bool(number)
     return is_finite and abs(number.adjusted()) > sys.float_info.max_10_exp - _DECIMAL_DIGITS
@@ -313,7 +290,7 @@ def _agree_in_most_digits(a: Any, b: Any) -> bool:
     if not (isinstance(a, Decimal) and isinstance(b, Decimal) and a.is_finite() and b.is_finite()):
         # The float has overflowed or underflowed, as it must.
         return bool(math.isclose(as_number(a), as_number(b), abs_tol=sys.float_info.min))
-    digits = max(len(x.as_tuple().digits) for x in (a, b))
+    digits = max(_FEWEST_DIGITS, *(len(x.as_tuple().digits) for x in (a, b)))
     return abs(a - b) <= abs(b).scaleb(-math.ceil(DIGITS_KEPT * digits))
 
 

@@ -35,10 +35,8 @@ def is_drift(dispute: Dispute) -> bool:
             return False
     stored = [split for place, split in dispute.splits.items() if place.in_state]
     for split in [*splits, *stored * dispute.states_differ]:
-        may_stall, eps = (
-            split.ignores_the_mode or split.kind.is_half,
-            min(split.kind.eps, stored_eps),
-        )
+        may_stall = split.ignores_the_mode or split.kind.is_half
+        eps = min(split.kind.eps, stored_eps)
         if not may_stall or np.any(abs(split.offset) > count * eps * split.scale):
             return False
     arrival = Random(0).sample(plan.all_rows(), count)

@@ -216,11 +216,8 @@ class Judge:
             known.is_large(split, np.maximum(split.size, split.kind.unmeasured * rows))
             for split in dispute.answer_splits()
         )
-        return (
-            Outcome.INCONCLUSIVE
-            if dispute.discrete or wiped_out or had_no_answer
-            else Outcome.AGREES
-        )
+        is_undecided = dispute.discrete or wiped_out or had_no_answer
+        return Outcome.INCONCLUSIVE if is_undecided else Outcome.AGREES
 
     def _unless_tame_rows_differ(self, dispute: Dispute) -> Outcome | None:
         """What is still wrong once no number in the rows is extreme was no overflow."""

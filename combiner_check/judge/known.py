@@ -12,11 +12,11 @@ import numpy as np
 from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import DOUBLE, magnitude, offset
 from combiner_check.execute.interpreter import DataSet, Raised
-from combiner_check.judge.dispute import Dispute, Split, is_under
+from combiner_check.judge.dispute import Dispute, Split
 from combiner_check.judge.margins import GROSS, SLIGHT
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.nudge import Domain, jittered
-from combiner_check.judge.profile import are_comparable, places_in_answer, sizes_in
+from combiner_check.judge.places import are_comparable, is_under, places_in_answer, sizes_in
 from combiner_check.judge.reruns import Rerun, Rounded
 from combiner_check.judge.trial import has_answer
 from combiner_check.plan.shapes import pieces
@@ -58,8 +58,8 @@ def overrules_rounding(dispute: Dispute) -> bool:
 
 
 def _size_to_hold_to(dispute: Dispute, split: Split) -> Any:
-    """Its usual size. An answer that is truly zero has none, and must be tiny beside the terms
-    that cancel in it, the rows, or the rest of its array. One that is wiped out to zero has."""
+    """Its usual size. But where the known answer is zero, what is left need only be tiny beside
+    the terms that cancel in it, the rows, or the rest of its array."""
     known, usual = abs(as_number(split.expected)), split.profile.usual_like(split.actual)
     beside = max(dispute.largest_row, np.max(split.size, initial=0) * bool(np.ndim(split.size)))
     is_zero = known <= np.minimum(split.kind.eps * beside, GROSS * split.size)

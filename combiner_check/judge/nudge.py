@@ -54,7 +54,7 @@ def jittered(rows: Sequence[Any], share: float, random: np.random.Generator) -> 
     """Each float moves either way by up to `share` of its size, even out of its range."""
 
     def jitter(path: Path, leaf: Any) -> Any:
-        if not (is_real_float(leaf) or np.iscomplexobj(leaf)):
+        if not (is_real_float(leaf) or (is_number(leaf) and np.iscomplexobj(leaf))):
             return leaf
         return like(leaf, as_number(leaf) * (1 + share * random.uniform(-1, 1, np.shape(leaf))))
 

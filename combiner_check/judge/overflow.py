@@ -24,7 +24,7 @@ from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.nudge import is_real_float, like
-from combiner_check.judge.profile import Place, places_of, sizes_in
+from combiner_check.judge.places import Place, places_of, sizes_in
 from combiner_check.judge.reruns import Rerun, Rounded, have_raised
 from combiner_check.judge.trial import some_numbers
 from combiner_check.plan.relations import doubled

@@ -22,7 +22,9 @@ from combiner_check.answers.floats import (
 )
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.margins import SLIGHT, is_gross
-from combiner_check.judge.profile import Place, Probe, Profile
+from combiner_check.judge.places import Place
+from combiner_check.judge.probe import Probe
+from combiner_check.judge.profile import Profile
 
 # A path needs this many samples to speak for itself. Otherwise it joins the paths like it.
 _FEWEST_SAMPLES = 4

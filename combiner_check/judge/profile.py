@@ -7,7 +7,7 @@ from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property, reduce
 from operator import add, attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -24,99 +24,26 @@ from combiner_check.answers.floats import (
     finite_or_zero,
     finite_sizes,
     float_type,
-    is_number,
     magnitude,
     offset,
 )
-from combiner_check.execute.interpreter import DataSet, Raised
-from combiner_check.judge.margins import GROSS, is_gross
-from combiner_check.judge.modes import Mode
-from combiner_check.judge.nudge import jittered
-from combiner_check.judge.reruns import Reading, Rerun, Rounded
-from combiner_check.plan.shapes import in_turn, pieces
-from combiner_check.plan.tree import compute
-from combiner_check.values.walk import Path, leaves
+from combiner_check.judge.margins import GROSS
+from combiner_check.judge.places import (
+    Place,
+    are_comparable,
+    sizes_in,
+)
+from combiner_check.judge.probe import Probe
 
 # Reordering the rows moves a number by up to about this many roundings of the type that made it.
 _ROUNDINGS_IN_A_WOBBLE = 64
 # The mean of one row is that row too, so a number must have had a choice of rows this often.
 _FEWEST_CHOICES = 5
-_COARSE_GRID, _REPEATS = 64, 13
-_MOST_ELEMENTS_KEPT = 16_384
+_COARSE_GRID = 64
 # By chance alone, the least of the numbers in an array is not this many times below the usual one.
 _ARRAY_SPAN = 1e3
 # With fewer digits than float32 has, a Decimal is being rounded on purpose.
 _FEWEST_DECIMAL_DIGITS = 8
-
-
-class Place(NamedTuple):
-    """A leaf of the answer, or of the accumulator."""
-
-    in_state: bool
-    path: Path
-
-
-class Probe:
-    """One unsharded run, and the reruns that say more about it."""
-
-    def __init__(self, data: DataSet, min_batch: int) -> None:
-        self.data, self.min_batch = data, min_batch
-        self._jittered: dict[float, dict[Place, Any]] = {}
-        self.plain = _sampled(Rerun(data).reading(compute(data.positions)))
-
-    @cached_property
-    def reordered(self) -> dict[Place, Any]:
-        rows = self.data.positions
-        return _sampled(Rerun(self.data).reading(compute([*rows[1::2], *rows[::2][::-1]])))
-
-    @cached_property
-    def is_steady(self) -> bool:
-        """Whether reordering the rows leaves the answer much the same, as rounding does."""
-        pairs = ((self.reordered.get(at), x) for at, x in self.plain.items() if not at.in_state)
-        return not any(np.any(is_gross(*pair)) for pair in pairs if are_comparable(*pair))
-
-    @cached_property
-    def rounded(self) -> dict[Place, Any]:
-        run = Rounded.throughout(self.data, Mode.UP)
-        return _sampled(run.reading(compute(self.data.positions)))
-
-    def jittered(self, share: float) -> dict[Place, Any]:
-        if share not in self._jittered:
-            data = self.data.with_rows(jittered(self.data.rows, share, np.random.default_rng(0)))
-            self._jittered[share] = _sampled(Rerun(data).reading(compute(data.positions)))
-        return self._jittered[share]
-
-    @cached_property
-    def in_turn(self) -> dict[Place, Any]:
-        batches = pieces(self.data.positions, len(self.data.rows) // self.min_batch)
-        return _sampled(Rerun(self.data).reading(in_turn(batches)))
-
-    @cached_property
-    def repeated(self) -> dict[Place, Any]:
-        """All the rows, several times over."""
-        return _sampled(Rerun(self.data).reading(compute([*self.data.positions] * _REPEATS)))
-
-    @cached_property
-    def in_runs(self) -> dict[Place, Any]:
-        """The same, with equal rows together."""
-        return _sampled(
-            Rerun(self.data).reading(compute(sorted([*self.data.positions] * _REPEATS)))
-        )
-
-    @cached_property
-    def alone(self) -> list[dict[Place, Any]]:
-        """Each row by itself, if need be repeated to fill a batch."""
-        plans = (compute([position] * self.min_batch) for position in self.data.positions)
-        return [_sampled(Rerun(self.data).reading(plan)) for plan in plans]
-
-    @cached_property
-    def twice(self) -> dict[Place, Any]:
-        """The first row by itself, but twice as often."""
-        return _sampled(Rerun(self.data).reading(compute([0] * 2 * self.min_batch)))
-
-    @cached_property
-    def row_sizes(self) -> Any:
-        return _thinned(sizes_in(self.data.rows))
 
 
 class Profile:
@@ -318,39 +245,3 @@ class Profile:
             ):
                 moves.append(float(np.max(abs(offset(other, value))) / size))
         return moves
-
-
-def places_of(reading: Reading) -> dict[Place, Any]:
-    """The numbers in a reading."""
-    answer = () if isinstance(reading.answer, Raised) else leaves(reading.answer)
-    parts = (False, answer), (True, reading.state.items())
-    return {Place(part, path): x for part, found in parts for path, x in found if is_number(x)}
-
-
-def places_in_answer(answer: Any) -> dict[Place, Any]:
-    return places_of(Reading(answer, {}))
-
-
-def _sampled(reading: Reading) -> dict[Place, Any]:
-    return {place: _thinned(leaf) for place, leaf in places_of(reading).items()}
-
-
-def _thinned(leaf: Any) -> Any:
-    """Probes are kept for the whole check, so a huge array is kept only as a sample."""
-    is_huge = isinstance(leaf, np.ndarray) and leaf.size > _MOST_ELEMENTS_KEPT
-    return leaf.flat[:: leaf.size // _MOST_ELEMENTS_KEPT | 1] if is_huge else leaf
-
-
-def sizes_in(value: Any) -> Any:
-    """The sizes of all the finite numbers in a value, as a flat array."""
-    found = [leaf for _, leaf in leaves(value) if is_number(leaf)]
-    arrays = (finite_sizes(leaf) for leaf in found if isinstance(leaf, np.ndarray))
-    scalars = [as_number(leaf) for leaf in found if not isinstance(leaf, np.ndarray)]
-    return np.concatenate([finite_sizes(np.array(scalars)), *arrays])
-
-
-def are_comparable(a: Any, b: Any) -> bool:
-    """Whether two leaves are numbers that can be subtracted."""
-    if not (is_number(a) and is_number(b)) or (float_type(a) is TIME) != (float_type(b) is TIME):
-        return False
-    return getattr(a, "shape", ()) == getattr(b, "shape", ())

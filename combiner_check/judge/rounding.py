@@ -16,11 +16,11 @@ import numpy as np
 from combiner_check.answers.difference import Gap
 from combiner_check.answers.floats import finite_or_zero, float_type, offset
 from combiner_check.judge import allowances, directions
-from combiner_check.judge.dispute import Dispute, Movement, moved_numbers
+from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.margins import is_gross
 from combiner_check.judge.modes import Mode
+from combiner_check.judge.places import Movement, Place, moved_numbers
 from combiner_check.judge.precision import ulps
-from combiner_check.judge.profile import Place
 from combiner_check.judge.reruns import Reading, Rerun
 from combiner_check.judge.shakes import Shaker
 from combiner_check.plan.tree import Schedule

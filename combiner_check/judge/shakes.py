@@ -28,11 +28,11 @@ from combiner_check.answers.floats import (
     offset,
 )
 from combiner_check.execute.interpreter import DataSet
-from combiner_check.judge.dispute import Dispute, Movement, offsets
+from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.margins import DIGITS_KEPT, MOST_LEAN, MULTIPLE, SLIGHT
 from combiner_check.judge.nudge import like
+from combiner_check.judge.places import Movement, Place, offsets
 from combiner_check.judge.precision import Precision
-from combiner_check.judge.profile import Place
 from combiner_check.judge.reruns import Reading, Rerun, Shaken
 from combiner_check.judge.trial import Trial
 from combiner_check.plan.shapes import in_turn, pieces

@@ -11,7 +11,7 @@ import numpy as np
 from combiner_check.answers.floats import finite_sizes, offset
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute
-from combiner_check.judge.profile import are_comparable, places_of, sizes_in
+from combiner_check.judge.places import are_comparable, places_of, sizes_in
 from combiner_check.judge.reruns import Rerun
 from combiner_check.values.walk import contents, same_kind
 

@@ -16,7 +16,7 @@ from combiner_check.answers.difference import as_number, numbers
 from combiner_check.answers.floats import DOUBLE, EXACT, TIME, finite_sizes, float_type, is_number
 from combiner_check.errors import Unsupported
 from combiner_check.execute.interpreter import Raised, Run
-from combiner_check.judge.profile import sizes_in
+from combiner_check.judge.places import sizes_in
 from combiner_check.judge.trial import Focus, Trial, cropped, some_numbers
 from combiner_check.laws.case import Case
 from combiner_check.plan.relations import ONE_DOUBLING_LESS, Relation, doubled

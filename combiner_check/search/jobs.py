@@ -13,7 +13,7 @@ import numpy as np
 from combiner_check.answers.floats import DOUBLE
 from combiner_check.execute import cost
 from combiner_check.execute.interpreter import DataSet, Raised
-from combiner_check.judge.profile import sizes_in
+from combiner_check.judge.places import sizes_in
 from combiner_check.judge.trial import some_numbers
 from combiner_check.laws.law import Takes
 from combiner_check.search import edits

@@ -1,0 +1,97 @@
+"""A small data set of usual rows, run in the several ways that show how its numbers behave."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from combiner_check.execute.interpreter import DataSet
+from combiner_check.judge.margins import is_gross
+from combiner_check.judge.modes import Mode
+from combiner_check.judge.nudge import jittered
+from combiner_check.judge.places import (
+    Place,
+    are_comparable,
+    places_of,
+    sizes_in,
+)
+from combiner_check.judge.reruns import Reading, Rerun, Rounded
+from combiner_check.plan.shapes import in_turn, pieces
+from combiner_check.plan.tree import compute
+
+_REPEATS = 13
+_MOST_ELEMENTS_KEPT = 16_384
+
+
+class Probe:
+    """One unsharded run, and the reruns that say more about it."""
+
+    def __init__(self, data: DataSet, min_batch: int) -> None:
+        self.data, self.min_batch = data, min_batch
+        self._jittered: dict[float, dict[Place, Any]] = {}
+        self.plain = _sampled(Rerun(data).reading(compute(data.positions)))
+
+    @cached_property
+    def reordered(self) -> dict[Place, Any]:
+        rows = self.data.positions
+        return _sampled(Rerun(self.data).reading(compute([*rows[1::2], *rows[::2][::-1]])))
+
+    @cached_property
+    def is_steady(self) -> bool:
+        """Whether reordering the rows leaves the answer much the same, as rounding does."""
+        pairs = ((self.reordered.get(at), x) for at, x in self.plain.items() if not at.in_state)
+        return not any(np.any(is_gross(*pair)) for pair in pairs if are_comparable(*pair))
+
+    @cached_property
+    def rounded(self) -> dict[Place, Any]:
+        run = Rounded.throughout(self.data, Mode.UP)
+        return _sampled(run.reading(compute(self.data.positions)))
+
+    def jittered(self, share: float) -> dict[Place, Any]:
+        if share not in self._jittered:
+            data = self.data.with_rows(jittered(self.data.rows, share, np.random.default_rng(0)))
+            self._jittered[share] = _sampled(Rerun(data).reading(compute(data.positions)))
+        return self._jittered[share]
+
+    @cached_property
+    def in_turn(self) -> dict[Place, Any]:
+        batches = pieces(self.data.positions, len(self.data.rows) // self.min_batch)
+        return _sampled(Rerun(self.data).reading(in_turn(batches)))
+
+    @cached_property
+    def repeated(self) -> dict[Place, Any]:
+        """All the rows, several times over."""
+        return _sampled(Rerun(self.data).reading(compute([*self.data.positions] * _REPEATS)))
+
+    @cached_property
+    def in_runs(self) -> dict[Place, Any]:
+        """The same, with equal rows together."""
+        rows = sorted([*self.data.positions] * _REPEATS)
+        return _sampled(Rerun(self.data).reading(compute(rows)))
+
+    @cached_property
+    def alone(self) -> list[dict[Place, Any]]:
+        """Each row by itself, if need be repeated to fill a batch."""
+        plans = (compute([position] * self.min_batch) for position in self.data.positions)
+        return [_sampled(Rerun(self.data).reading(plan)) for plan in plans]
+
+    @cached_property
+    def twice(self) -> dict[Place, Any]:
+        """The first row by itself, but twice as often."""
+        return _sampled(Rerun(self.data).reading(compute([0] * 2 * self.min_batch)))
+
+    @cached_property
+    def row_sizes(self) -> Any:
+        return _thinned(sizes_in(self.data.rows))
+
+
+def _sampled(reading: Reading) -> dict[Place, Any]:
+    return {place: _thinned(leaf) for place, leaf in places_of(reading).items()}
+
+
+def _thinned(leaf: Any) -> Any:
+    """Probes are kept for the whole check, so a huge array is kept only as a sample."""
+    is_huge = isinstance(leaf, np.ndarray) and leaf.size > _MOST_ELEMENTS_KEPT
+    return leaf.flat[:: leaf.size // _MOST_ELEMENTS_KEPT | 1] if is_huge else leaf
