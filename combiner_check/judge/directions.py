@@ -26,7 +26,14 @@ from combiner_check.judge import known
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.margins import DIGITS_KEPT, GROSS, MULTIPLE, SLIGHT
 from combiner_check.judge.modes import Mode
-from combiner_check.judge.places import Movement, Place, is_under, moved_numbers, sizes_in
+from combiner_check.judge.places import (
+    Movement,
+    Place,
+    are_comparable,
+    is_under,
+    moved_numbers,
+    sizes_in,
+)
 from combiner_check.judge.reruns import Reading, Rounded, have_raised
 from combiner_check.plan.tree import Schedule
 from combiner_check.values.walk import Path
@@ -124,6 +131,8 @@ def _loss_of_digits(dispute: Dispute, after: Reading, before: Reading) -> _Loss:
             # A compensation term, or log(1 + x), carries the rounding of a larger number.
             # Unlike rounding on purpose, that also shows when the rows are reordered.
             inherited = min(profile.wobble, kind.eps * max(largest, 1))
+            if are_comparable(term := dispute.state_of_largest_row.get(path), leaf):
+                inherited = np.maximum(inherited, kind.eps * magnitude(term, term))
             # The squared deviations of a constant column are the square of its mean's rounding.
             square = dispute.row_count * (roundings * kind.eps * largest) ** 2
             allowed = allowed + roundings * inherited + min(square, kind.eps * largest)

@@ -36,7 +36,7 @@ from combiner_check.judge.reruns import Reading, Rerun, have_raised
 from combiner_check.judge.trial import Trial
 from combiner_check.plan.relations import Compares
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import Schedule, used_positions
+from combiner_check.plan.tree import Schedule, compute, used_positions
 from combiner_check.values.walk import Path, identity, is_opaque, leaves
 
 # Those of the default context; and of a float32, which a Decimal that rounds has at the least.
@@ -176,6 +176,12 @@ class Dispute:
     @cached_property
     def largest_row(self) -> Any:
         return np.max(sizes_in(self.distinct_rows), initial=0)
+
+    @cached_property
+    def state_of_largest_row(self) -> dict[Path, Any]:
+        """Terms of this size may cancel within a batch, and leave only their rounding behind."""
+        row = max(self.distinct_rows, key=lambda row: np.max(sizes_in(row), initial=0), default=0)
+        return Rerun(self.data.with_rows([row])).reading(compute([0])).state
 
     @cached_property
     def has_a_vanishing_row(self) -> bool:

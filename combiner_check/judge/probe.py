@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from combiner_check.answers.floats import SINGLE, float_type
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.margins import is_gross
 from combiner_check.judge.modes import Mode
@@ -20,6 +21,7 @@ from combiner_check.judge.places import (
 from combiner_check.judge.reruns import Reading, Rerun, Rounded
 from combiner_check.plan.shapes import in_turn, pieces
 from combiner_check.plan.tree import compute
+from combiner_check.values.walk import contents
 
 _REPEATS = 13
 _MOST_ELEMENTS_KEPT = 16_384
@@ -81,6 +83,10 @@ class Probe:
     def twice(self) -> dict[Place, Any]:
         """The first row by itself, but twice as often."""
         return _sampled(Rerun(self.data).reading(compute([0] * 2 * self.min_batch)))
+
+    @cached_property
+    def has_singles(self) -> bool:
+        return any(float_type(leaf) is SINGLE for leaf in contents(self.data.rows))
 
     @cached_property
     def row_sizes(self) -> Any:

@@ -188,6 +188,8 @@ class Profile:
     def hidden(self) -> FloatType:
         """The type of the arithmetic behind it: a Python float may hold a float32 result."""
         moves = self._moves(lambda probe: probe.reordered if probe.is_steady else {})
+        # The mode also moves what is rounded on purpose, so it counts only for float32 rows.
+        moves += self._moves(lambda probe: probe.rounded if probe.has_singles else {})
         wobbles = [move for move in moves if move]
         wobble = np.median(wobbles) if len(wobbles) > 1 else 0.0
         kinds = [DOUBLE, SINGLE]

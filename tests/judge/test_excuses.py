@@ -130,6 +130,13 @@ def test_a_sum_that_cancels_is_rounding_but_a_dropped_shard_is_not(any_platform)
     assert ruling(summing(merge=lambda a, b: b), [1e-3, -1e6, 1e6]) == DIFFERS
 
 
+def test_huge_rows_may_cancel_within_a_piece_of_a_batch():
+    rows, total = [*[1.0] * 11, 1e16, -1e16, *[1.0] * 6], ZOO["SumThatCancels"].cls()
+    plan = merged([[0], range(1, 15), range(15, 19)])
+    assert ruling(total, rows, plan, batch=None, rows=st.floats(0, 9)) != DIFFERS
+    assert ruling(summing(merge=lambda a, b: a + b + 1e6), rows, plan) == DIFFERS
+
+
 def test_noise_that_only_a_merge_adds_is_a_fault(any_platform):
     narrowing = summing(merge=lambda a, b: float(np.float32(a + b)))
     assert ruling(narrowing, [480000.01, 0.02]) == DIFFERS
