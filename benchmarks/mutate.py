@@ -1,9 +1,9 @@
 """Mutation testing: break the laws, the judge and what they stand on, and see if a test notices.
 
-    python benchmarks/mutate.py [--every N] [FILE[:LINE] | FOLDER ...]
+    python benchmarks/mutate.py [--every N] [--tests PATHS] [FILE[:LINE] | FOLDER ...]
 
 By default it tries every possible mutant. It works on a temporary copy, and prints each mutant that
-survives.
+survives. --tests names other tests to run, relative to `tests/`.
 """
 
 import argparse
@@ -38,7 +38,7 @@ TARGETS = {
     for file in sorted((ROOT / "combiner_check").glob(pattern))
 }
 # A mutant that runs away counts as killed.
-MOST_SECONDS, MOST_BYTES = 120, 8 * 2**30
+MOST_SECONDS, MOST_BYTES = 400, 8 * 2**30
 OPPOSITES = {
     ast.And: ast.Or,
     ast.Or: ast.And,
@@ -124,5 +124,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("places", nargs="*")
     parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--tests")
     given = parser.parse_args()
+    if given.tests:
+        TARGETS = dict.fromkeys(TARGETS, given.tests)
     main(set(given.places), given.every)

@@ -31,6 +31,7 @@ EXCUSED = {
     "GrowthLosesMean OddsCapped KeptHalvesCut TensorTotalPadded HalfSpanOverOneMore "
     "TimeSpentInOneBuffer LeaderNeedsRival ClippedSkipsTimeouts EnergyWrongSign PresentTakesBack "
     "ExtentOfLastShard CachedStale",
+    "gross_7": "HeadingVariance MarksFromMax TaxByShard FeesInCents PriceFloored OddsShortExponent",
 }
 # One for each kind of case that the search did not make.
 UNREACHED = {

@@ -355,11 +355,11 @@ def _sequences(a: Any, b: Any, labels: Any, place: _Place) -> _Found:
 
 def _as_array(items: Any, shape: tuple[int, ...]) -> Any:
     """Nested lists as an array of this shape, if they hold only floats or only 64-bit integers."""
-    if type(items) is not list or not items or len(items) != shape[0]:
+    if type(items) not in (list, tuple) or not items or len(items) != shape[0]:
         return items
     flat = items
     for length in shape[1:]:
-        if not all(type(row) is list and len(row) == length for row in flat):
+        if not all(type(row) in (list, tuple) and len(row) == length for row in flat):
             return items
         flat = list(itertools.chain.from_iterable(flat))
     kinds = set(map(type, flat))

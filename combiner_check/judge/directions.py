@@ -4,7 +4,6 @@ processor rounding up, down, toward zero, and then at random."""
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from decimal import Decimal
 from enum import IntEnum
 from functools import partial
 from random import Random
@@ -79,19 +78,15 @@ def movements(dispute: Dispute) -> Iterator[Movement]:
             continue
         loss = max(_loss_of_digits(dispute, *pair) for pair in pairs)
         is_fine = not (loss or dispute.states_contradict)
-        # What moves an answer in Decimals far is `quantize`, which is no noise.
-        held = dispute.expected.state or dispute.actual.state
-        is_moot = spares_extract or any(isinstance(x, Decimal) for x in held.values())
         # An erratic run would break even an exact tie, so it can speak only for a residue.
-        speaks_for_the_answer = is_fine and not (in_extract and is_moot) and not is_erratic
+        speaks_for_the_answer = is_fine and not (in_extract and spares_extract) and not is_erratic
         if speaks_for_the_answer:
             _strike_flips(dispute, actual, expected)
         movement = {}
         # Both sides may move together, as when extract rounds. That explains no gap.
         for place, now in dispute.offsets(actual, expected).items():
             split = dispute.splits[place]
-            on_purpose = in_extract and isinstance(split.actual, Decimal)
-            is_free = is_fine if place.in_state else speaks_for_the_answer and not on_purpose
+            is_free = is_fine if place.in_state else speaks_for_the_answer
             # Even so, a sign or a basis may flip and leave the answer all but intact.
             share = split.kind.eps**DIGITS_KEPT
             if place.in_state:

@@ -61,6 +61,10 @@ class Split(NamedTuple):
         return np.ndim(self.offset) > np.ndim(self.size)
 
     @property
+    def share(self) -> float:
+        return float(np.max(abs(self.offset) / np.maximum(self.size, sys.float_info.min)))
+
+    @property
     def usual(self) -> Any:
         return self.profile.scale_like(self.actual)
 
@@ -125,8 +129,10 @@ class Dispute:
             return False
         profile = self.precision.profile(place)
         apart = by_part(offset(*sides))
-        self.splits[place] = Split(*sides, apart, magnitude(*sides), kind, profile)
-        self.unexplained[place] = where
+        split = Split(*sides, apart, magnitude(*sides), kind, profile)
+        # The items of a set share a place. The one that is farthest off speaks for them.
+        if place not in self.splits or split.share > self.splits[place].share:
+            self.splits[place], self.unexplained[place] = split, where
         return True
 
     def explain(self, movement: Movement) -> None:
@@ -293,9 +299,11 @@ def _is_beyond_a_double(number: Any) -> bool:
 
 
 def _agree_in_most_digits(a: Any, b: Any) -> bool:
-    if not (isinstance(a, Decimal) and isinstance(b, Decimal) and a.is_finite() and b.is_finite()):
+    if not (isinstance(a, Decimal) and isinstance(b, Decimal)):
         # The float has overflowed or underflowed, as it must.
         return bool(math.isclose(as_number(a), as_number(b), abs_tol=sys.float_info.min))
+    if not (a.is_finite() and b.is_finite()):
+        return False
     digits = max(_FEWEST_DIGITS, *(len(x.as_tuple().digits) for x in (a, b)))
     return abs(a - b) <= abs(b).scaleb(-math.ceil(DIGITS_KEPT * digits))
 

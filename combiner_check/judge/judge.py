@@ -34,6 +34,8 @@ from combiner_check.plan.tree import Schedule, compute
 _ROWS_FOR_A_DOMAIN = 150
 # An extract that is random may give one answer many times running, so it is asked this often.
 _READS_TO_BE_SURE = 200
+# To run out of memory on so few is a fault, and no limit of the machine.
+_ROWS_THAT_ALWAYS_FIT = 100
 
 
 class ReadFirst(Run):
@@ -158,7 +160,8 @@ class Judge:
             return not self._validator.has_answer(trial)
         # One batch must take what shards of the same rows can, so long as it fits in memory.
         shards_answer = relation is UNSHARDED and has_answer(breach.actual)
-        return not shards_answer or _ran_out_of_memory(error)
+        is_too_large = len(trial.data.rows) > _ROWS_THAT_ALWAYS_FIT and _ran_out_of_memory(error)
+        return not shards_answer or is_too_large
 
     def differences(self, trial: Trial, actual: Any, expected: Any) -> list[Difference]:
         """What sets two outcomes apart, beyond the rounding that needs no evidence."""

@@ -70,7 +70,7 @@ def _size_to_hold_to(dispute: Dispute, split: Split) -> Any:
 
 def leaves_no_tie(dispute: Dispute) -> bool:
     """Whether a winner or a label is in dispute which the rows determine clearly. Then extract
-    must get it right, though a mode may flip it: `quantize` follows the mode."""
+    must get it right, though a mode may flip it."""
     if not (dispute.against_known and dispute.discrete):
         return False
     if dispute.baseline.step is Step.EXAMPLE:

@@ -1,4 +1,4 @@
-"""Making the processor, and `decimal`, round in another direction."""
+"""Making the processor round in another direction, and `decimal` at another digit."""
 
 from __future__ import annotations
 
@@ -15,9 +15,12 @@ from typing import Any
 
 
 class Mode(Enum):
-    UP = decimal.ROUND_CEILING
-    DOWN = decimal.ROUND_FLOOR
-    TOWARD_ZERO = decimal.ROUND_DOWN
+    """The value is the number of digits that Decimals gain. A direction would not do for them:
+    `quantize` would follow it, and rounding on purpose would then pass for noise."""
+
+    UP = 1
+    DOWN = 2
+    TOWARD_ZERO = 3
 
 
 # C's numbers for the modes differ by platform: these are those of Windows, x86 and Arm, and RISC-V.
@@ -58,15 +61,15 @@ def rounding(mode: Mode | None) -> Iterator[None]:
     """Round this way in this thread, and afterwards as before. `None` only does the restoring."""
     get, set_, numbers = _processor()
     context = decimal.getcontext()
-    before = get(), context.rounding
+    before = get(), context.prec
     try:
         if mode:
-            context.rounding = mode.value
+            context.prec = min(context.prec + mode.value, decimal.MAX_PREC)
             set_(numbers.get(mode, before[0]))
         yield
     finally:
         set_(before[0])
-        context.rounding = before[1]
+        context.prec = before[1]
 
 
 def erratically(random: Random, work: Callable[[], Any]) -> Any:

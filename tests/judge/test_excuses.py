@@ -60,10 +60,10 @@ def any_platform(request, monkeypatch):
 def test_the_modes_are_found_and_put_back():
     one, tiny = 1.0, 2.0**-60
     with modes.rounding(modes.Mode.UP):
-        assert one + tiny > one and Decimal(1) / 3 * 3 > 1
+        assert one + tiny > one and len((Decimal(1) / 3).as_tuple().digits) > 28
     with modes.rounding(modes.Mode.DOWN):
         assert -one - tiny < -one
-    assert one + tiny == one == one - tiny
+    assert one + tiny == one == one - tiny and len((Decimal(1) / 3).as_tuple().digits) == 28
 
 
 def test_rounding_at_random_shows_what_no_one_mode_does_and_leaves_no_trace():
@@ -80,13 +80,13 @@ def test_rounding_at_random_shows_what_no_one_mode_does_and_leaves_no_trace():
 
 
 def test_a_label_may_differ_from_the_reference_only_at_a_tie():
-    def nearest(rows):
-        return math.floor(sum(map(Fraction, rows)) + Fraction(1, 2))
+    def reaches(rows):
+        return 3 * sum(map(Fraction, rows)) >= 1
 
-    options = {"plan": compute([0]), "relation": REFERENCE}
-    rounded = summing(extract=lambda total: int(Decimal(total).quantize(1)))
-    assert ruling(rounded, [2.5], reference=nearest, **options) == UNDECIDED
-    assert ruling(rounded, [2.2], reference=lambda rows: math.ceil(sum(rows)), **options) == DIFFERS
+    options = {"plan": compute([0]), "relation": REFERENCE, "reference": reaches}
+    assert ruling(summing(extract=lambda total: 3 * total >= 1), [1 / 3], **options) == UNDECIDED
+    options |= {"reference": lambda rows: 3 * sum(rows) >= 3, "rows": st.integers(0, 9)}
+    assert ruling(summing(int, extract=lambda total: total / 3 > 1 / 3), [1], **options) == DIFFERS
 
 
 def test_the_latest_time_of_each_key_gets_no_ticks():
