@@ -33,7 +33,8 @@ def _allowance(dispute: Dispute, place: Place) -> Any:
     if not (place.in_state or dispute.can_be_excused(place)):
         return 0.0
     sides, is_slight = (split.actual, split.expected), not dispute.is_gross
-    rows = dispute.row_count if is_slight or (place.in_state and split.profile.may_lean) else 1
+    leans = not is_slight and place.in_state and split.kind is not TIME and split.profile.may_lean
+    rows = dispute.row_count if is_slight or leans else 1
     if split.kind is TIME and not split.profile.has_rounded:
         # Roundings all lean one way only in a number that has been seen to round.
         rows = math.isqrt(rows)
