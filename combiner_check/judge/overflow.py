@@ -191,7 +191,7 @@ def _loses_no_number(dispute: Dispute) -> bool:
     if dispute.discrete:  # a side raised, or the answers are of different kinds
         found = [*some_numbers(dispute.actual.answer).values()]
         found += some_numbers(dispute.expected.answer).values()
-        if found and all(abs(x) < np.inf for x in found):
+        if any(abs(x) < np.inf for x in found) and all(x == x for x in found):
             return False
     return not dispute.discrete - {()} and all(
         np.all(np.isfinite(a) == np.isfinite(b)) for a, b in pairs

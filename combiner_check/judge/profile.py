@@ -228,14 +228,19 @@ class Profile:
             # A large result is whole only because its type has run out of digits.
             is_large = (self._sizes * kind.eps >= 1) & (wobbles if kind.is_half else has_fractions)
             fractions = np.unique(self._sizes[(self._sizes % 1 != 0) | is_large])
-            digits = np.frexp(fractions)[0] * 2 / kind.eps
+            digits = _digits(fractions, kind)
             # All of them fit the type, and most need one of its last three bits.
             if digits.size > 2 and not (digits % 1).any() and np.mean(digits % 8 != 0) > 0.5:
-                # Small exact results may fit by chance, but then larger ones do not.
-                larger = sizes_in([probe.repeated.get(place) for probe, place in self._samples])
-                if not (kind.is_half and (np.frexp(larger)[0] * 2 / kind.eps % 1).any()):
+                # Small exact results may fit by chance, but then larger ones do not. And those of
+                # rows on a grid, such as pixels over 256, fit only while the rows stay on it.
+                off_the_grid = self._fits(kind, lambda probe: probe.jittered(SINGLE.eps**0.5))
+                if off_the_grid and (kind is SINGLE or self._fits(kind, attrgetter("repeated"))):
                     return kind
         return None
+
+    def _fits(self, kind: FloatType, rerun: Callable[[Probe], dict[Place, Any]]) -> bool:
+        sizes = sizes_in([rerun(probe).get(place) for probe, place in self._samples])
+        return not (_digits(sizes, kind) % 1).any()
 
     def _moves(self, rerun: Callable[[Probe], dict[Place, Any]]) -> list[float]:
         """How far it moves in each probe's rerun, as a share of its size."""
@@ -247,3 +252,8 @@ class Profile:
             ):
                 moves.append(float(np.max(abs(offset(other, value))) / size))
         return moves
+
+
+def _digits(sizes: Any, kind: FloatType) -> Any:
+    """They are whole where this type holds the number exactly."""
+    return np.frexp(sizes)[0] * 2 / kind.eps

@@ -20,6 +20,10 @@ class OutOfRows(Exception):
 
 
 class RowSupply(Protocol):
+    @property
+    def commonest(self) -> Any:
+        """The row that the source gives most often."""
+
     def distinct(self, count: int) -> list[Any]:
         """The first `count` distinct rows, or as many as there are."""
 
@@ -51,10 +55,12 @@ def too_many_misses(
 def fresh_copies(rows: Sequence[Any], supply: RowSupply) -> Iterator[list[Any]]:
     """Data sets with the same pattern of repeats as `rows`, sharing no row with it or each other.
 
-    A hash sketch misses every time on the same rows, so only disjoint rows are new evidence.
+    A hash sketch misses every time on the same rows, so only disjoint rows are new evidence. But
+    the commonest row stays, as the bound must hold beside it: it is often a 0 or an empty text.
     """
-    keys = list(map(identity, rows))
-    slots = {key: slot for slot, key in enumerate(dict.fromkeys(keys))}
+    keys, common = list(map(identity, rows)), identity(supply.commonest)
+    others = [key for key in dict.fromkeys(keys) if key != common] or keys[:1]
+    slots = {key: slot for slot, key in enumerate(others)}
     fresh: list[Any] = []
     read = 0
     while slots:
@@ -63,8 +69,8 @@ def fresh_copies(rows: Sequence[Any], supply: RowSupply) -> Iterator[list[Any]]:
             if not more:
                 return
             read += len(more)
-            fresh += [row for row in more if identity(row) not in slots]
-        copy = [fresh[slots[key]] for key in keys]
+            fresh += [row for row in more if (key := identity(row)) not in slots and key != common]
+        copy = [fresh[slots[key]] if key in slots else supply.commonest for key in keys]
         del fresh[: len(slots)]
         if len(supply.unique(copy)) == len(copy):
             yield copy

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from combiner_check.answers.criteria import Criteria, Part, accepts, fields_of
@@ -12,16 +11,15 @@ from combiner_check.answers.validity import Likely
 from combiner_check.errors import UsageError
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge import sequential
+from combiner_check.judge.guesses import guesses
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.trial import Breach, Outcome, Trial, has_answer
 from combiner_check.plan.relations import Compares
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import compute, renumbered, used_positions
-from combiner_check.values.walk import contents, plain
+from combiner_check.values.walk import plain
 
 _UNJUDGED = (Compares.KNOWN_ANSWER, Compares.BATCHES, Compares.COMPLETION)
-# So many of the values in the rows are tried as the answer.
-_GUESSES_FROM_ROWS = 8
 # The check is refused once this many misses could not be tested, if they are also this much
 # more of its trials than the bound allows.
 _MANY_UNTESTED, _TOO_OFTEN = 20, 0.1
@@ -85,9 +83,9 @@ class Validator:
         usual = parts_of(*(data.whole for data in self._precision.usual_data))
         # Twice the rows have the same mean, and one row is its own sum.
         twice = parts_of(trial.data.outcome(compute([*trial.plan.all_rows()] * 2)))
-        guesses = [*usual, *twice, *islice(contents(rows), _GUESSES_FROM_ROWS), 0, 1, len(rows)]
         is_strict = not all(accepts(rule, rows, answer) for answer in usual)
-        return is_strict and any(accepts(rule, rows, guess) for guess in guesses)
+        tried = guesses(rule, rows, [*usual, *twice])
+        return is_strict and any(accepts(rule, rows, guess) for guess in tried)
 
     def _missing_field(self, trial: Trial, answer: Any) -> Part | None:
         """A field may be left out for too few rows, or where its rule has no answer."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from random import Random
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ from combiner_check.search.pool import by_some_fields, flattened
 _SIZES = (2, 3, 4, 5, 6, 8, 12)
 _THOROUGH_SIZES = (6, 4, 7)
 _OPENING_PAIRS, _LAST_FEW, _ROWS_WITH_COUNTS = 3, 8, 16
+_LONG_TRIES, _LONG_ROWS = 16, 256
 _PLAIN_ROWS, _CLOSE_ROWS, _EQUAL_ROWS = 6, 16, 7
 # Close rows lie a few thousandths apart, from here up: as prices, positions and times really do.
 _LEAST_OFFSET, _MOST_OFFSET, _CLOSE = 1e5, 1e9, 1e-8
@@ -114,6 +115,24 @@ def pooled(bench: Bench, rows: Sequence[Any], count: int, random: Random) -> Ite
         if random.random() < 0.5:
             chosen.sort(key=by_some_fields(random), reverse=random.random() < 0.5)
         yield Job(bench.data(chosen))
+
+
+def with_a_rare_answer(
+    bench: Bench, is_rare: Callable[[Any], bool], random: Random
+) -> Iterator[Job]:
+    """If every answer so far was the same: the shortest run of random rows that gives another."""
+
+    def shows_it(rows: Sequence[Any]) -> bool:
+        return len(rows) >= bench.contract.min_batch and is_rare(bench.data(rows).whole)
+
+    count = min(_LONG_ROWS, bench.reach.rows)
+    drawn = (random.choices(bench.pool.rows, k=count) for _ in range(bench.share(_LONG_TRIES)))
+    if rows := next(filter(shows_it, map(bench.pool.unique, drawn)), None):
+        for step in (count >> halvings for halvings in range(count.bit_length())):
+            for shorter in (slice(step, None), slice(-step)):
+                while shows_it(rows[shorter]):
+                    rows = rows[shorter]
+        yield Job(bench.data(rows), thorough=True)
 
 
 def last_few(

@@ -91,6 +91,12 @@ class Pool:
         return list({identity(row): row for row in ranked}.values())
 
     @cached_property
+    def commonest(self) -> Any:
+        """The row that was drawn most often; or the simplest, if none came twice."""
+        ((key, count),) = Counter(map(identity, self.as_drawn)).most_common(1)
+        return self._distinct[key] if count > 1 else self.simplest[0]
+
+    @cached_property
     def one_of_each_kind(self) -> list[Any]:
         """Rows that differ in the types of their fields, or in their NaNs. The usual is first."""
         kinds = [_kind(row) for row in self.rows]

@@ -35,7 +35,15 @@ class Sanity:
         if not (self._varies or isinstance(answer, Raised)):
             self._first = answer if not self._count else self._first
             self._count += 1
-            self._varies = bool(self._bench.judge.criteria.gaps(answer, self._first))
+            self._varies = self.is_another_answer(answer)
+
+    def is_another_answer(self, answer: Any) -> bool:
+        gaps = self._bench.judge.criteria.gaps
+        return not isinstance(answer, Raised) and bool(gaps(answer, self._first))
+
+    @property
+    def saw_one_answer(self) -> bool:
+        return self._count >= _ENOUGH and not self._varies
 
     @property
     def is_hopeless(self) -> bool:
@@ -69,7 +77,7 @@ class Sanity:
 
     def require_variety(self) -> None:
         """One answer for all rows obeys every law. That is fine only if an oracle confirms it."""
-        if self._count >= _ENOUGH and not self._varies and not self._bench.options.has_oracle:
+        if self.saw_one_answer and not self._bench.options.has_oracle:
             cause = "extract returns its answer" if self._first is None else "the rows reach it"
             raise UsageError(
                 f"{self._name} gave the answer {brief(self._first)} for every data set, so the "

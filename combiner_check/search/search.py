@@ -149,6 +149,8 @@ class Search:
 
     def _special_jobs(self) -> Iterator[Job]:
         bench, chance = self._bench, self._random
+        if self.sanity.saw_one_answer:
+            yield from jobs.with_a_rare_answer(bench, self.sanity.is_another_answer, chance)
         if "stability" in self._ledger.open:
             yield from jobs.close(bench, chance)
         if bench.pool.is_real:
@@ -166,7 +168,8 @@ class Search:
         # Last, so that the other process has had the longest to start.
         rare = [row for rows in self._steering.rare_cases for row in rows]
         many = self._large.past_the_limits() if self._large and "scale" in self._ledger.open else []
-        yield from jobs.last_few(bench, rare[-MOST_UNITS:], many, chance)
+        rare = [*rare[-MOST_UNITS:], *self._steering.rows_of_constants()]
+        yield from jobs.last_few(bench, rare, many, chance)
 
     def _may_hide_a_limit(self) -> bool:
         is_unwatched = not self._code.functions

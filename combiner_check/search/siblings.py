@@ -43,6 +43,8 @@ class Move(NamedTuple):
 class Siblings:
     def __init__(self, bench: Bench, code: OwnCode, random: Random) -> None:
         self._bench, self._pool, self._code, self._random = bench, bench.pool, code, random
+        # Nearly all code has a 0 and a 1, and other edits reach those.
+        self.telling_constants = [x for x in code.constants if x not in (0, 1, -1, 2)]
 
     def cases(self) -> Iterator[Rows]:
         share, more = self._bench.share, _MORE_WHERE_IT_MATTERS
@@ -136,8 +138,7 @@ class Siblings:
     def _from_constants(self, base: Any, count: int) -> Iterator[Rows]:
         """Rows with several constants of the code at once."""
         choices = [] if self._pool.is_real else self._pool.choices_of(base) or []
-        # Nearly all code has a 0 and a 1, and other edits reach those.
-        constants = [x for x in self._code.constants if x not in (0, 1, -1, 2)]
+        constants = self.telling_constants
         fitting = sum(any(map(choice.permits, constants)) for choice in choices[:MOST_CHOICES])
         scripts = [
             edits.all_constants(choices, constants, self._random)

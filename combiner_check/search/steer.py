@@ -91,6 +91,13 @@ class Steering:
             if self._is_open(site) and all(hasattr(x, "__index__") for x in target.near[1:])
         ]
 
+    def rows_of_constants(self) -> Rows:
+        """A constant that is a key in a table takes no branch of its own, but is rare too."""
+        constants = self._siblings.telling_constants
+        moves = self._siblings.constant_moves(self._bench.ordinary[0])
+        exact = [move for move in moves if move.edit.value in constants]
+        return flattened(self._siblings.applied(self._sample(exact, MOST_CHOICES)))
+
     def cases(self) -> Iterator[tuple[Rows, bool]]:
         """The cases that deserve every law, and whether each showed something new. Many more are
         tried quickly, until nothing new has come."""
