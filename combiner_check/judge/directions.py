@@ -3,7 +3,7 @@ processor rounding up, down, toward zero, and then at random."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from enum import IntEnum
 from functools import partial
 from random import Random
@@ -38,9 +38,9 @@ from combiner_check.plan.tree import Schedule
 from combiner_check.values.walk import Path
 
 # A rerun moves a number by a random amount, so it takes this many to be sure of a fault.
-_RERUNS = 24
+_RERUNS, _ONE_IN_ERRATIC = 33, 3
 # If nothing has moved in this many, then nothing rounds that the mode can reach.
-_IF_STILL = 16
+_IF_STILL = 13
 
 
 class _Loss(IntEnum):
@@ -54,20 +54,21 @@ def movements(dispute: Dispute) -> Iterator[Movement]:
     """It also strikes from the dispute each winner, label or NaN that it is seen to flip."""
     modes, random, anything_moved = list(Mode), Random(0), False
 
-    def mode_for(choices: list[Mode | None], node: Schedule) -> Mode | None:
+    def mode_for(choices: Sequence[Mode | Random | None], node: Schedule) -> Mode | Random | None:
         return random.choice(choices) if dispute.is_own_work(node) else None
 
     # Where the accumulators differ, it is their own rounding that must move the answer. So after
     # the first turns, extract is left to round as it usually does.
     spares_extract = dispute.states_differ or known.leaves_no_tie(dispute)
     for turn in range(_RERUNS):
-        choices: list[Mode | None] = [modes[turn]] if turn < len(modes) else [*modes, None]
-        in_extract = turn < len(modes) or not spares_extract
-        if not anything_moved and turn >= (len(modes) if spares_extract else _IF_STILL):
+        if not anything_moved and turn >= _IF_STILL:
             return
         # What is left where terms cancel may show only with a mode for each operation.
-        is_erratic = in_extract and turn >= len(modes) and turn % 2 == 1
-        last = random if is_erratic else modes[turn % len(modes)] if in_extract else None
+        is_erratic = turn >= len(modes) and (turn % _ONE_IN_ERRATIC == 0 or not anything_moved)
+        choices: Sequence[Mode | Random | None] = modes[turn : turn + 1] or [*modes, None]
+        choices = [random] if is_erratic else choices
+        in_extract = turn < len(modes) or not spares_extract
+        last = random.choice([x for x in choices if x]) if in_extract else None
         actual, expected = dispute.sides(
             partial(Rounded, dispute.data, partial(mode_for, choices), last)
         )

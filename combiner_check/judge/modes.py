@@ -72,6 +72,13 @@ def rounding(mode: Mode | None) -> Iterator[None]:
         context.prec = before[1]
 
 
+def in_mode(mode: Mode | Random | None, work: Callable[[], Any]) -> Any:
+    if isinstance(mode, Random):
+        return erratically(mode, work)
+    with rounding(mode):
+        return work()
+
+
 def erratically(random: Random, work: Callable[[], Any]) -> Any:
     """Do some work with each Python operation rounding up or down at random.
 

@@ -45,7 +45,8 @@ class Domain:
             (low, high), value = self._ranges[path], np.asarray(leaf, float)
             step = max(share, float_type(leaf).eps) * random.uniform(1, 8, value.shape) * abs(value)
             moved = value + np.where(value > low / 2 + high / 2, -step, step)
-            return like(leaf, np.where((low <= moved) & (moved <= high), moved, value))
+            is_inside = (np.minimum(low, value) <= moved) & (moved <= np.maximum(high, value))
+            return like(leaf, np.where(is_inside, moved, value))
 
         return [map_leaves(row, nudge) for row in rows]
 

@@ -91,10 +91,11 @@ class Profile:
         # The spread of a constant column follows the rows when they are moved a little.
         terms = np.where(usual < few_roundings * jitter / share, jitter / share, 0.0)
         # The mean of residuals does not, but it is another tiny number each time.
-        noise = np.maximum(jitter, self._usual_move(lambda probe: probe.rounded))
         rows = max(np.max(probe.row_sizes, initial=1) for probe, _ in self._samples)
-        is_noise = (GROSS * usual < noise) & (noise < few_roundings * rows)
-        return np.maximum(terms, is_noise * noise / kind.eps)
+        for noise in (jitter, self._usual_move(lambda probe: probe.rounded)):
+            is_noise = (GROSS * usual < noise) & (noise < few_roundings * rows)
+            terms = np.maximum(terms, is_noise * noise / kind.eps)
+        return terms
 
     def _usual_move(self, rerun: Callable[[Probe], dict[Place, Any]]) -> Any:
         """Element by element."""

@@ -14,7 +14,7 @@ from combiner_check.adapters.subject import Subject
 from combiner_check.errors import LeftOut, UsageError
 from combiner_check.execute.interpreter import DataSet, Raised, Run
 from combiner_check.execute.watchdog import NoReturn, watchdog
-from combiner_check.judge.modes import Mode, erratically, rounding
+from combiner_check.judge.modes import Mode, in_mode
 from combiner_check.plan.shapes import pieces
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, retract
@@ -76,12 +76,13 @@ class Rerun(Run):
 
 
 class Rounded(Rerun):
-    """Each step rounds as `mode_of` says, and the last read in `last_mode`, or at random."""
+    """Each step rounds as `mode_of` says, and the last read in `last_mode`. A `Random` picks a
+    mode for each operation."""
 
     def __init__(
         self,
         data: DataSet,
-        mode_of: Callable[[Schedule], Mode | None],
+        mode_of: Callable[[Schedule], Mode | Random | None],
         last_mode: Mode | Random | None,
     ) -> None:
         super().__init__(data)
@@ -104,20 +105,14 @@ class Rounded(Rerun):
         return outcome
 
     def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
-        with rounding(self._mode_of(plan) if plan.step in _ARITHMETIC else None):
-            return super().step(plan, inputs, batch)
+        mode = self._mode_of(plan) if plan.step in _ARITHMETIC else None
+        return in_mode(mode, partial(super().step, plan, inputs, batch))
 
     def read(self, accumulator: Any) -> Any:
-        return self._in_last_mode(partial(super().read, accumulator))
+        return in_mode(self._last_mode, partial(super().read, accumulator))
 
     def reference(self, rows: list[Any]) -> Any:
-        return self._in_last_mode(partial(super().reference, rows))
-
-    def _in_last_mode(self, work: Callable[[], Any]) -> Any:
-        if isinstance(self._last_mode, Random):
-            return erratically(self._last_mode, work)
-        with rounding(self._last_mode):
-            return work()
+        return in_mode(self._last_mode, partial(super().reference, rows))
 
     def on_second(self) -> Run:
         return Rounded(super().on_second().data, self._mode_of, self._last_mode)

@@ -17,7 +17,7 @@ from combiner_check.answers.difference import Gap
 from combiner_check.answers.floats import finite_or_zero, float_type, offset
 from combiner_check.judge import allowances, directions
 from combiner_check.judge.dispute import Dispute
-from combiner_check.judge.margins import is_gross
+from combiner_check.judge.margins import MULTIPLE, is_gross
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.places import Movement, Place, moved_numbers
 from combiner_check.judge.precision import ulps
@@ -114,7 +114,10 @@ def _under_nudges(dispute: Dispute, plan: Schedule) -> Movement:
 
     # A nudge is several ulps, so this is more than one rounding.
     soft, hard = scatter(narrowest), scatter(max(_HARD_NUDGE, 4 * narrowest))
-    return {
-        place: np.minimum(soft[place] / 2, hard.get(place, 0.0) / _HARD_TO_ROUNDING)
-        for place in soft
-    }
+    found = {}
+    for place, moved in soft.items():
+        # A number that is always zero follows no nudge. All that it can show is its rounding.
+        residue = MULTIPLE * dispute.splits[place].kind.eps * dispute.splits[place].usual
+        most = np.maximum(hard.get(place, 0.0) / _HARD_TO_ROUNDING, residue)
+        found[place] = np.minimum(moved / 2, most)
+    return found
