@@ -14,18 +14,16 @@ from typing import Any
 import numpy as np
 
 from combiner_check.answers.difference import Gap, as_number
-from combiner_check.answers.floats import DECIMAL, SINGLE, TIME
+from combiner_check.answers.floats import DECIMAL, DOUBLE, SINGLE, TIME
 from combiner_check.judge.dispute import Dispute, Split
-from combiner_check.judge.margins import DIGITS_KEPT, MOST_LEAN, MULTIPLE, SLIGHT, is_gross
-from combiner_check.judge.nudge import jittered
+from combiner_check.judge.margins import DIGITS_KEPT, MOST_LEAN, MULTIPLE, SLIGHT
 from combiner_check.judge.places import Movement, Place
 from combiner_check.judge.precision import ulps
-from combiner_check.judge.reruns import Rerun
 
 # As a share of one rounding.
 _LEAST_RESIDUE = 1e-3
-# How often the rows are moved to see if a number follows them, and by what share.
-_JITTERS, _JITTER = 4, 1 / 64
+# In doubles, LAPACK stops when it is within 100 roundings, and a plan may call it several times.
+_ROUNDINGS_IN_AN_SVD = 512
 
 
 def movements(dispute: Dispute) -> Iterator[Movement]:
@@ -53,7 +51,7 @@ def _allowance(dispute: Dispute, place: Place) -> Any:
     if split.ignores_the_mode:  # a framework may flush tiny numbers to zero
         limits.append(4 * split.kind.floor)
     if regroups and dispute.can_be_excused(place) and split.kind is not TIME:
-        limits += _out_of_sight(dispute, place)
+        limits += _out_of_sight(dispute, split)
         limits += _of_a_slight_gap(dispute, split) if is_slight else ()
     return reduce(np.maximum, limits) * ~split.profile.is_exactly_whole(split.kind, *sides)
 
@@ -61,7 +59,8 @@ def _allowance(dispute: Dispute, place: Place) -> Any:
 def _of_a_slight_gap(dispute: Dispute, split: Split) -> Iterator[Any]:
     if np.ndim(split.size):
         # A decomposition is accurate only against the largest number in its array.
-        largest = MULTIPLE**2 * split.kind.eps * np.max(split.size, initial=0)
+        roundings = _ROUNDINGS_IN_AN_SVD if split.kind is DOUBLE else MULTIPLE**2
+        largest = roundings * split.kind.eps * np.max(split.size, initial=0)
         yield np.minimum(largest, SLIGHT * split.size)
     if dispute.against_known or dispute.is_blind_to(split):
         yield _residue(dispute, split)
@@ -70,13 +69,9 @@ def _of_a_slight_gap(dispute: Dispute, split: Split) -> Iterator[Any]:
         yield np.minimum(_residue(dispute, split), split.kind.eps**DIGITS_KEPT * split.size)
 
 
-def _out_of_sight(dispute: Dispute, place: Place) -> Iterator[Any]:
+def _out_of_sight(dispute: Dispute, split: Split) -> Iterator[Any]:
     """For rounding that leaves a number near zero, where neither mode nor shake can show it."""
-    split = dispute.splits[place]
     residue = _residue(dispute, split)
-    is_decisive = is_gross(split.actual, split.expected) & (abs(split.offset) <= residue)
-    if np.any(is_decisive) and not (place.in_state or split.is_complex):
-        residue = residue * ~(is_decisive & _is_resolved(dispute, place))
     actual_is_zero, expected_is_zero = (as_number(x) == 0 for x in (split.actual, split.expected))
     # A decomposition is one call, whose error in its least value may be the same in every mode.
     if dispute.is_blind_to(split) or (np.ndim(split.size) and split.profile.has_rounded):
@@ -94,19 +89,6 @@ def _out_of_sight(dispute: Dispute, place: Place) -> Iterator[Any]:
         # A variance of equal rows is the square of one rounding, whichever way that goes.
         rounding = MULTIPLE * split.kind.eps * dispute.largest_row
         yield np.minimum(rounding**2, split.kind.unmeasured * split.usual)
-
-
-def _is_resolved(dispute: Dispute, place: Place) -> Any:
-    """Where both sides follow the rows in steps far finer than the gap. A residue does not: as
-    the rows move a little, it stands still or jumps."""
-    data, random, apart = dispute.data, np.random.default_rng(0), abs(dispute.splits[place].offset)
-    copies = [data.with_rows(jittered(data.rows, _JITTER, random)) for _ in range(_JITTERS)]
-    resolved: Any = True
-    for plan, still in ((dispute.trial.plan, dispute.actual), (dispute.baseline, dispute.expected)):
-        moves = (dispute.offsets(Rerun(copy).reading(plan), still) for copy in copies)
-        most = reduce(np.maximum, (abs(move.get(place, np.inf)) for move in moves))
-        resolved = resolved & (most > 0) & (MULTIPLE * most < apart)
-    return resolved
 
 
 def _residue(dispute: Dispute, split: Split) -> Any:

@@ -255,7 +255,15 @@ class Dispute:
 
     def can_be_excused(self, place: Place) -> bool:
         """Whether an allowance may be made for this number, with no experiment to show for it."""
-        return not (self.states_contradict if place.in_state else self.states_differ)
+        if place.in_state or (self._may_hold_factors and not self.is_gross):
+            return not self.states_contradict
+        return not self.states_differ
+
+    @cached_property
+    def _may_hold_factors(self) -> bool:
+        """Whether a stored matrix differs. A decomposition's may, in its signs and by more than any
+        mode shows, since it iterates only to a tolerance."""
+        return any(place.in_state and np.ndim(x.size) > 1 for place, x in self.splits.items())
 
     @cached_property
     def _shared_work(self) -> set[Schedule]:
