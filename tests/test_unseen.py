@@ -16,12 +16,13 @@ EXCUSED = {
     "gross_2": "GateDelayOneTooMany ImpedanceRealOnly JitterTextbook",
     "gross_3": "ShareOverOneMore HalfHarmonicPrunes EnergyKeepsMissingBatch NextOffsetOneOver "
     "DensityMeanOfMeans BrainTotalDropsSmall HalfGradientHalved TravelSkipsSeam "
-    "MeanTickInMicroseconds ImpedanceConjugated MassFifteenPlaces",
+    "MeanTickInMicroseconds ImpedanceConjugated MassFifteenPlaces SpanInFloat32",
     "gross_4": "WaitMeanOfMeans PhasorSubtracted ArrivalsUnguarded BudgetInBytes QuotaWrapsInMerge "
     "AuditCountsByMax GrowthBlankWhenLarge UploadsCountOnePage PassesStrict CacheKeepsLargerMean "
     "LoadReadsOnePage ClockByMax MintedByMax OdometerDropsShorterTrip SlewByMax FareOldFlagFall "
     "CentroidCapsBatchCount SpendOpensAtACent LikelihoodClipped SensorsWrongUnit "
-    "LedgerHidesOverdraft PriceNeedsTwoRows TopKeyUnpacked QuorumStrict DutyHalfToEven",
+    "LedgerHidesOverdraft PriceNeedsTwoRows TopKeyUnpacked QuorumStrict DutyHalfToEven "
+    "KeysDropZero",
     "gross_5": "StorageWholePagesOnly TrafficPaddedWithNan ContestEntrantsByMax "
     "RippleGuardedRoot CurrentDeadZone LossKeepsPrior TicketCentPerBatch RatingCapsDivisor "
     "PlayheadSkipsSeam ClockSkipsHeaderPage PlaybackAllByMax SpectrometerWireRecalibrates "
@@ -30,8 +31,9 @@ EXCUSED = {
     "gross_6": "LikeliestByArrival GeoHalfLogsTwice BestClassAlwaysFirst GeoHalfRooted "
     "GrowthLosesMean OddsCapped KeptHalvesCut TensorTotalPadded HalfSpanOverOneMore "
     "TimeSpentInOneBuffer LeaderNeedsRival ClippedSkipsTimeouts EnergyWrongSign PresentTakesBack "
-    "ExtentOfLastShard CachedStale",
-    "gross_7": "HeadingVariance MarksFromMax TaxByShard FeesInCents PriceFloored OddsShortExponent",
+    "ExtentOfLastShard CachedStale SquaresInFours SquaresLeftOut ContrastTrimmed",
+    "gross_7": "HeadingVariance MarksFromMax TaxByShard FeesInCents PriceFloored OddsShortExponent "
+    "SwingHalfOpen LeasesWholeSeconds LatencyNonzero ScalerUnguarded",
 }
 # One for each kind of case that the search did not make.
 UNREACHED = {
@@ -41,7 +43,7 @@ UNREACHED = {
     "CacheHitsSixDigits VocabularyBuiltinHash JobOutcomesInSetOrder RainfallVectorized "
     "LiveBlocksByteCounts PartitionBoundsSniffOrder",
     "hard_6": "MotifNoFallback ClassSharesHalfPrecision ShoppersBuiltinHash "
-    "FilledLoadLimitEachSide ShoeSizesNanByIdentity",
+    "FilledLoadLimitEachSide ShoeSizesNanByIdentity RefusalsSetOrder",
 }
 FALSE_ALARMS = {
     "numerical_1": "SingularValues",
@@ -50,6 +52,8 @@ FALSE_ALARMS = {
     "numerical_4": "IncrementalSpectrum",
     "numerical_6": "Scaler Spectrum CascadeResponse TensorMoments TensorBfloatBlocks",
     "numerical_7": "Theil DeviationFromMean TriangularArbitrage AntitheticSkew",
+    "numerical_8": "TrialBalance",
+    "numerical_9": "ColouringMatrix",
 }
 ONCE_FAILED_ON = {
     "PrincipalVariances": [
@@ -62,6 +66,8 @@ ONCE_FAILED_ON = {
     "Scaler": [[(0.1, 0.0, 101325.3)] * 150],
     "RidgeByQR": [[(432.25, 257.0, 0.0), (4.359086496387759e-247, 0.0, 20.0)]],
     "FlowLogPartition": [[0.0, -20.0]],
+    "TriangularArbitrage": [[(0.01, 0.01, 10000.0)]],
+    "TrialBalance": [[(0, 3, 0.1), (3, 0, 0.3), (3, 3, 19.99)]],
 }
 
 
@@ -93,3 +99,9 @@ def test_the_search_reaches(entry):
 def test_the_judge_passes(entry):
     pinned = ONCE_FAILED_ON.get(entry["correct"].__name__, [])
     assert audit(entry["correct"](), seed=0, pinned=pinned, **entry["options"]).ok
+
+
+@pytest.mark.parametrize("seed", [12, 25])
+def test_an_answer_that_is_rarely_not_zero_is_found_and_not_refused(seed):
+    (entry,) = entries({"hard_3": "Reversals"}, "correct")[0].values
+    assert audit(entry["correct"](), seed=seed, **entry["options"]).ok

@@ -119,8 +119,7 @@ def _loss_of_digits(dispute: Dispute, after: Reading, before: Reading) -> _Loss:
             if path in moves or (isinstance(leaf, str | bytes) and after.state.get(path) != leaf):
                 return _Loss.SOME
             continue
-        place = Place(True, path)
-        kind, profile = precision.stored_type(place, leaf), precision.profile(place)
+        kind, profile = dispute.rightful_type(path, leaf), precision.profile(Place(True, path))
         scale = np.maximum(magnitude(leaf, leaf), profile.scale_like(leaf))
         allowed = scale * _most_rounding(dispute, kind)
         if np.any(moves[path] > allowed):

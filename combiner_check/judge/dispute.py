@@ -176,6 +176,10 @@ class Dispute:
         in_extract = self.against_known and not split.kind.is_half
         return in_extract or self.is_opaque or not all(x.is_whole for _, x in self.stored_floats)
 
+    def rightful_type(self, path: Path, leaf: Any) -> FloatType:
+        baseline = self.expected.state or self.actual.state
+        return self.precision.rightful_type(path, leaf, self.data, baseline)
+
     def answer_splits(self) -> list[Split]:
         return [split for place, split in self.splits.items() if not place.in_state]
 

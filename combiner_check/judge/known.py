@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from combiner_check.answers.difference import as_number
-from combiner_check.answers.floats import DOUBLE, magnitude, offset
+from combiner_check.answers.floats import DOUBLE, SINGLE, magnitude, offset
 from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge.dispute import Dispute, Split
 from combiner_check.judge.margins import GROSS, SLIGHT
@@ -19,6 +19,7 @@ from combiner_check.judge.nudge import Domain, jittered
 from combiner_check.judge.places import are_comparable, is_under, places_in_answer, sizes_in
 from combiner_check.judge.reruns import Rerun, Rounded
 from combiner_check.judge.trial import has_answer
+from combiner_check.plan.relations import REFERENCE
 from combiner_check.plan.shapes import pieces
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, compute
@@ -104,13 +105,26 @@ def disturbed_answers(data: DataSet, plan: Schedule, domain: Domain, eps: float)
 
 
 def _reference_is_steady(dispute: Dispute) -> bool:
+    """Whether the rows determine it, even as the combiner's type holds them. But a float32 that
+    cannot tell the usual rows apart, such as seconds since 1970, is no excuse."""
     eps = max((split.kind.eps for split in dispute.splits.values()), default=0.0)
-    usual = places_in_answer(dispute.expected.answer)
-    for answer in disturbed_answers(dispute.data, dispute.baseline, dispute.domain, eps):
+    if _is_steady(dispute, dispute.data, dispute.baseline, eps):
+        return True
+    usual = dispute.precision.usual_data
+    is_too_narrow = eps == SINGLE.eps and not any(
+        _is_steady(dispute, data, REFERENCE.baseline(compute(data.positions)), eps)
+        for data in usual
+    )
+    return is_too_narrow and _is_steady(dispute, dispute.data, dispute.baseline, 0.0)
+
+
+def _is_steady(dispute: Dispute, data: DataSet, plan: Schedule, eps: float) -> bool:
+    still = places_in_answer(data.outcome(plan))
+    for answer in disturbed_answers(data, plan, dispute.domain, eps):
         if isinstance(answer, Raised):
             return False
         for place, now in places_in_answer(answer).items():
-            if are_comparable(now, before := usual.get(place)):
+            if are_comparable(now, before := still.get(place)):
                 scale = np.maximum(
                     magnitude(before, before), dispute.precision.profile(place).usual_like(before)
                 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from combiner_check.answers.floats import (
     DOUBLE,
     EXACT,
     HALF,
+    SINGLE,
     TIME,
     FloatType,
     float_type,
@@ -25,6 +26,7 @@ from combiner_check.judge.margins import SLIGHT, is_gross
 from combiner_check.judge.places import Place
 from combiner_check.judge.probe import Probe
 from combiner_check.judge.profile import Profile
+from combiner_check.values.walk import Path, leaves
 
 # A path needs this many samples to speak for itself. Otherwise it joins the paths like it.
 _FEWEST_SAMPLES = 4
@@ -86,6 +88,18 @@ class Precision:
         if self._is_selected(place) or (own is EXACT and profile.declared is EXACT):
             return EXACT
         return TIME if own is TIME else max(own if own.eps else profile.declared, profile.hidden)
+
+    def rightful_type(
+        self, path: Path, leaf: Any, data: DataSet, baseline: Mapping[Path, Any]
+    ) -> FloatType:
+        """That of a stored leaf at any step. One that a route has narrowed is held to the type
+        that it has in the baseline's accumulator, and in the usual one."""
+        place = Place(True, path)
+        own, profile = self.stored_type(place, leaf), self.profile(place)
+        if own.eps < SINGLE.eps:
+            return own
+        usual = max(profile.declared, profile.hidden, float_type(baseline.get(path)))
+        return usual if EXACT < usual < own and not _mixes_types(data.rows) else own
 
     def allowance(self, gap: Gap, rows: int, in_state: bool = False, regroups: bool = True) -> Any:
         """The rounding that needs no evidence."""
@@ -149,6 +163,13 @@ def _size_beside_many(size: Any) -> Any:
     # The cap keeps an allowance under a half, as one of them may be a count.
     median = min(np.median(size.flat[:: size.size // _MANY_ELEMENTS]), 0.5 / DOUBLE.unmeasured)
     return np.maximum(size, np.minimum(median, SLIGHT / DOUBLE.unmeasured * size))
+
+
+def _mixes_types(rows: Sequence[Any]) -> bool:
+    """Whether a field is narrow in some rows only. Then so are the accumulators of some shards."""
+    kinds: dict[Path, FloatType] = {}
+    found = ((path, float_type(leaf)) for row in rows for path, leaf in leaves(row))
+    return any(kinds.setdefault(path, kind) != kind for path, kind in found if kind.eps)
 
 
 def _groups(place: Place) -> list[Any]:

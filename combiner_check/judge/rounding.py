@@ -16,7 +16,7 @@ import numpy as np
 from combiner_check.answers.difference import Gap
 from combiner_check.answers.floats import finite_or_zero, float_type, offset
 from combiner_check.judge import allowances, directions
-from combiner_check.judge.dispute import Dispute
+from combiner_check.judge.dispute import Dispute, Split
 from combiner_check.judge.margins import MULTIPLE, is_gross
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.places import Movement, Place, moved_numbers
@@ -85,17 +85,23 @@ def _is_within_ulps(dispute: Dispute, gap: Gap) -> bool:
 
 
 def _nudges(dispute: Dispute) -> Iterator[Movement]:
-    """For floats that ignore the mode: rounding inside one step, which no shake can show."""
+    """For rounding inside one step that ignores the mode, which no shake can show. A number that
+    follows the mode may have such a step behind it, but it gets no more than a residue."""
     places = {
         place
         for place, split in dispute.splits.items()
-        if dispute.is_blind_to(split) and dispute.can_be_excused(place)
+        if dispute.can_be_excused(place)
+        and (dispute.is_blind_to(split) or np.all(abs(split.offset) <= MULTIPLE * _residue(split)))
     }
     is_alike = dispute.states_match or not dispute.expected.state
     if places and is_alike and dispute.trial.relation.regroups:
         for plan in (dispute.trial.plan, dispute.baseline):
             moves = _under_nudges(dispute, plan)
             yield {place: moves[place] for place in moves.keys() & places}
+
+
+def _residue(split: Split) -> Any:
+    return MULTIPLE * split.kind.eps * split.usual
 
 
 def _under_nudges(dispute: Dispute, plan: Schedule) -> Movement:
@@ -117,7 +123,6 @@ def _under_nudges(dispute: Dispute, plan: Schedule) -> Movement:
     found = {}
     for place, moved in soft.items():
         # A number that is always zero follows no nudge. All that it can show is its rounding.
-        residue = MULTIPLE * dispute.splits[place].kind.eps * dispute.splits[place].usual
-        most = np.maximum(hard.get(place, 0.0) / _HARD_TO_ROUNDING, residue)
+        most = np.maximum(hard.get(place, 0.0) / _HARD_TO_ROUNDING, _residue(dispute.splits[place]))
         found[place] = np.minimum(moved / 2, most)
     return found

@@ -21,6 +21,7 @@ from combiner_check.answers.floats import (
     DOUBLE,
     EXACT,
     TIME,
+    FloatType,
     by_part,
     finite_or_zero,
     float_type,
@@ -43,6 +44,8 @@ from combiner_check.values.walk import Path
 # Rounding inside a batch shows when the batch is cut into this many pieces.
 _PIECES, _FEW_PIECES = 16, 4
 _SHAKES = 6
+
+TypeOf = Callable[[Path, Any], FloatType]
 
 
 class Shaker:
@@ -74,7 +77,9 @@ class Shaker:
         if not self._measured or self._measured[0] is not data:
             plan = in_turn(pieces(data.positions, _FEW_PIECES))
             still = Rerun(data).reading(plan)._replace(state={})
-            self._measured = data, self._movement(data, plan, still, _every_step, 0, DOUBLE.eps)
+            type_of = partial(self._precision.rightful_type, data=data, baseline={})
+            moved = self._movement(data, plan, still, _every_step, type_of, 0, DOUBLE.eps)
+            self._measured = data, moved
         return self._measured[1]
 
     def movements(self, dispute: Dispute) -> Iterator[Movement]:
@@ -93,7 +98,8 @@ class Shaker:
                 runs.append((cut, Rerun(data).reading(cut), _every_step))
         for seed in range(_SHAKES):
             for run in runs:
-                found = dispute.in_dispute(self._movement(data, *run, seed, max(kinds).eps))
+                moves = self._movement(data, *run, dispute.rightful_type, seed, max(kinds).eps)
+                found = dispute.in_dispute(moves)
                 lean = _lean(dispute) if run[2] is _every_step else 1.0
                 walk = 1.0 if dispute.is_gross else _random_walk(dispute.row_count)
                 yield {
@@ -107,13 +113,14 @@ class Shaker:
         plan: Schedule,
         still: Reading,
         is_shaken: Callable[[Schedule], bool],
+        type_of: TypeOf,
         seed: int,
         least_eps: float,
     ) -> Movement:
         # A soft shake would be lost in the rounding that follows it.
         eps = max((kind.eps for kind in self._precision.places.values()), default=0.0) or least_eps
         hardness = max(4.0, eps ** (DIGITS_KEPT - 1))
-        shakes = (partial(self._shaken, Random(seed), way * hardness) for way in (1, -1))
+        shakes = (partial(self._shaken, type_of, Random(seed), way * hardness) for way in (1, -1))
         readings = (Shaken(data, is_shaken, shake).reading(plan) for shake in shakes)
         up, down = (offsets(self._criteria, reading, still) for reading in readings)
         return {
@@ -121,14 +128,16 @@ class Shaker:
             for place in up.keys() & down.keys()
         }
 
-    def _shaken(self, random: Random, roundings: float, path: Path, leaf: Any) -> Any:
+    def _shaken(
+        self, type_of: TypeOf, random: Random, roundings: float, path: Path, leaf: Any
+    ) -> Any:
         if float_type(leaf) in (EXACT, TIME):
             return leaf
         if np.iscomplexobj(leaf):  # each part rounds by itself, which turns the number a little
-            real, imag = (self._shaken(random, roundings, path, x) for x in (leaf.real, leaf.imag))
-            return like(leaf, real + 1j * imag)
+            shake = partial(self._shaken, type_of, random, roundings, path)
+            return like(leaf, shake(leaf.real) + 1j * shake(leaf.imag))
         place, is_array = Place(True, path), isinstance(leaf, np.ndarray)
-        eps = self._precision.stored_type(place, leaf).eps
+        eps = type_of(path, leaf).eps
         draw: Any = random.uniform(-1, 1)
         if is_array:
             draw = np.random.default_rng(random.getrandbits(32)).uniform(-1, 1, leaf.shape)

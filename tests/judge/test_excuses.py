@@ -137,10 +137,93 @@ def test_huge_rows_may_cancel_within_a_piece_of_a_batch():
     assert ruling(summing(merge=lambda a, b: a + b + 1e6), rows, plan) == DIFFERS
 
 
+def test_terms_that_round_alike_may_cancel_within_a_step_but_a_fee_may_not():
+    class Balance(Batched):
+        fee = 0.0
+
+        def of(self, batch):
+            return (sum(batch) + self.fee) - sum(row for row in batch if row > 1)
+
+        def join(self, a, b):
+            return a + b
+
+        def extract(self, balance):
+            return balance, balance - 0.2
+
+    def reference(rows):
+        return (small := math.fsum(row for row in rows if row <= 1)), small - 0.2
+
+    trial = [0.2, 19.99], compute([0, 1]), REFERENCE
+    assert ruling(Balance(), *trial, reference=reference) != DIFFERS
+    Balance.fee = 1e-11
+    assert ruling(Balance(), *trial, reference=reference) == DIFFERS
+
+
+def test_factors_may_differ_by_the_tolerance_of_an_svd_but_not_by_a_cast():
+    class Root(Batched):
+        kind = float
+
+        def of(self, batch):
+            return np.linalg.svd(np.reshape(batch, (-1, 3)), full_matrices=False)[1:]
+
+        def join(self, a, b):
+            return self.of(np.vstack([x[:, None] * axes for x, axes in (a, b)]).astype(self.kind))
+
+        def extract(self, factors):
+            return (factors[1].T * factors[0]) @ factors[1]
+
+    rows = [[0.0, 0.0, 0.0], [0.0, 0.5, 0.0], [1.0, 0.0, 0.0], [8.0, 1.0, 0.1]]
+    options = {"rows": st.lists(st.floats(-9, 9), min_size=3, max_size=3)}
+    assert ruling(Root(), rows, **options) == AGREES
+    Root.kind = np.float32
+    assert ruling(Root(), rows, **options) == DIFFERS
+
+
+def test_a_number_that_is_always_zero_may_scatter_but_not_lean():
+    import tensorflow as tf
+
+    class Gradient(Batched):
+        label = 1.0
+
+        def of(self, batch):
+            softmax = tf.nn.softmax(np.float32(batch).reshape(-1, 3))
+            return len(batch), tf.reduce_sum(softmax - [self.label, 0, 0], 0).numpy()
+
+        def join(self, a, b):
+            return a[0] + b[0], a[1] + b[1]
+
+        def extract(self, acc):
+            return tf.reduce_sum(acc[1] / acc[0])
+
+    logits = st.tuples(st.floats(1, 2.5), st.floats(-2, 0), st.floats(-2.5, 0))
+    trial = [(1.9, -2.0, -2.0)], compute([0]), REFERENCE
+    options = {"rows": logits, "reference": lambda rows: 0.0}
+    assert ruling(Gradient(), *trial, **options) != DIFFERS
+    Gradient.label = 0.9999
+    assert ruling(Gradient(), *trial, **options) == DIFFERS
+
+
 def test_noise_that_only_a_merge_adds_is_a_fault(any_platform):
     narrowing = summing(merge=lambda a, b: float(np.float32(a + b)))
     assert ruling(narrowing, [480000.01, 0.02]) == DIFFERS
     assert ruling(summing(np.float32), [480000.01, -480000.0, 0.02]) != DIFFERS
+
+
+@pytest.mark.parametrize("narrow", [np.float32, np.float16])
+def test_a_merge_may_not_keep_a_narrow_type_unless_some_rows_have_it(any_platform, narrow):
+    class Total(Batched):
+        of, extract = staticmethod(np.sum), staticmethod(float)
+
+        def join(self, a, b):
+            return a + b
+
+    class Narrowing(Total):
+        def join(self, a, b):
+            return narrow(a + b)
+
+    assert ruling(Narrowing(), [0.1, 0.2, 0.4]) == DIFFERS
+    mixed, plan = [narrow(0.1), narrow(0.7), 0.4], merged([[0, 1], [2]])
+    assert ruling(Total(), mixed, plan, rows=floats() | floats(32)) == AGREES
 
 
 def test_a_shard_may_round_like_a_float_but_not_to_cents():
@@ -378,6 +461,8 @@ def test_a_nudge_moves_measures_and_leaves_labels_and_integers():
     first, _, last = Domain(rows).nudged(rows, 1e-9, np.random.default_rng(0))
     assert 0.5 < first[0] < 0.5 + 1e-8 and first[1:] == (1.0, 3)
     assert last == rows[2]
+    ((outside, *_),) = Domain(rows).nudged([(9.5, 1.0, 3)], 1e-9, np.random.default_rng(0))
+    assert 9.5 - 1e-7 < outside < 9.5
 
 
 def test_a_doubled_plan_counts_only_if_some_field_was_compared():

@@ -1,5 +1,6 @@
 """Where `valid` says that there is an answer, and when a missed bound cannot be tested."""
 
+import math
 import statistics
 from collections import Counter
 
@@ -47,6 +48,50 @@ def test_a_combiner_may_raise_only_where_a_rule_of_your_own_has_no_answer(confid
     assert passes(statistics.variance, like(statistics.variance))
     assert passes(statistics.variance, valid.likely(lambda rows, x: x >= 0, confidence))
     assert not passes(lambda rows: max(*rows), like(max), st.integers(1, 10**9))
+
+
+def by_a_variable(rows, answer):
+    scale = 1 / (max(rows) - min(rows) or 7)
+    return math.isclose(answer, scale)
+
+
+def scale_of(rows):
+    return 1 / (max(rows) - min(rows) or 7)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        by_a_variable,
+        lambda rows, answer: math.isclose(answer, scale_of(rows)),
+        lambda rows, answer: answer == 1 / (max(rows) - min(rows) or 7),
+        lambda rows, answer: abs(answer - 1 / (max(rows) - min(rows) or 7)) < 1e-9,
+    ],
+)
+def test_the_answer_that_a_rule_works_out_is_one_that_the_combiner_must_have(rule):
+    assert passes(scale_of, rule, st.integers(2, 99))
+    assert not passes(lambda rows: 1 / (max(rows) - min(rows)), rule, st.integers(2, 99))
+
+
+def test_a_rule_that_works_out_nan_or_asks_for_two_things_has_no_answer():
+    def only(rows):
+        (value,) = set(rows)
+        return value
+
+    def is_scale(rows, answer):
+        scale = 1 / (max(rows) - min(rows)) if len(set(rows)) > 1 else math.nan
+        return answer == scale or (answer != answer and scale != scale)
+
+    assert passes(lambda rows: 1 / (max(rows) - min(rows)), is_scale, st.integers(2, 99))
+    mostly_five = st.integers(0, 60).map(lambda n: 5 if n < 58 else n)
+    assert passes(only, lambda rows, answer: all(answer == row for row in rows), mostly_five)
+
+
+@pytest.mark.parametrize("rows", [st.just(7) | st.integers(8, 10**9), st.integers(0, 10**9)])
+def test_a_bound_must_hold_beside_the_commonest_row(rows):
+    rule = valid.relative_error(lambda rows: len(set(rows)), 0.01, confidence=0.99)
+    assert passes(lambda rows: len(set(rows)), rule, rows)
+    assert not passes(lambda rows: len(set(rows) - {0, 7}), rule, rows)
 
 
 def test_a_bound_that_is_often_missed_on_few_distinct_rows_is_refused():
