@@ -221,7 +221,7 @@ def test_a_merge_may_not_keep_a_narrow_type_unless_some_rows_have_it(any_platfor
         def join(self, a, b):
             return narrow(a + b)
 
-    assert ruling(Narrowing(), [0.1, 0.2, 0.4]) == DIFFERS
+    assert ruling(Narrowing(), [480000.01, 0.02]) == DIFFERS
     mixed, plan = [narrow(0.1), narrow(0.7), 0.4], merged([[0, 1], [2]])
     assert ruling(Total(), mixed, plan, rows=floats() | floats(32)) == AGREES
 
