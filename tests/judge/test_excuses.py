@@ -267,7 +267,7 @@ def test_an_answer_kept_in_arrival_order_is_judged_by_the_modes():
             return b + a
 
         def extract(self, rows):
-            return sum(rows) > 600_000.6
+            return np.cumsum(rows)[-1] > 600_000.6
 
     rows = [100_000.1, 200_000.2, 300_000.3]
     assert ruling(Rows(), rows) == UNDECIDED
