@@ -148,7 +148,9 @@ class Walk:
             found = _in_any_order(a.body, b.body, place)
         else:
             found = _bodies(a, b, place)
-        if (a.attributes or b.attributes) and _same_class(actual, expected):
+        # A slice or a copy of a subclass is of the built-in class, and has lost its attributes.
+        has_shed = type(actual) in (list, dict, set) and isinstance(expected, type(actual))
+        if (a.attributes or b.attributes) and (has_shed or _same_class(actual, expected)):
             found = itertools.chain(found, _attributes(actual, expected, a, b, place))
         return place, iter(found)
 
@@ -260,6 +262,8 @@ def _objects(actual: Any, expected: Any, a: Level, b: Level, place: _Place) -> _
     # Only the classes know whether they may stand for each other, as `pytest.approx` does.
     if not _says_equal(plain(actual), plain(expected)):
         return [place.gap("value", plain(actual), plain(expected))]
+    if isinstance(expected, type(actual)) and a.attributes:
+        return _attributes(actual, expected, a, b, place)
     return _named_pairs(a.attributes, b.attributes)
 
 

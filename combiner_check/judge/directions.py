@@ -167,7 +167,6 @@ def _strike_flips(dispute: Dispute, actual: Reading, expected: Reading) -> None:
 
 
 def _is_by_degree(dispute: Dispute, gap: Gap) -> bool:
-    side = gap.actual if dispute.against_known else gap.expected
-    if gap.kind != "float" or dispute.precision.stored_type(Place(False, gap.keys), side) is EXACT:
+    if gap.kind != "float" or dispute.rounding_type(Place(False, gap.keys), gap) is EXACT:
         return False
     return bool(np.all(np.isfinite(offset(gap.actual, gap.expected))))

@@ -17,6 +17,7 @@ from combiner_check.answers.comparison import Difference, exact
 from combiner_check.answers.criteria import Criteria
 from combiner_check.answers.difference import Gap, as_number
 from combiner_check.answers.floats import (
+    DECIMAL,
     DOUBLE,
     EXACT,
     TIME,
@@ -119,21 +120,39 @@ class Dispute:
         sides, place = (gap.actual, gap.expected), Place(in_state, gap.keys)
         if any(map(_is_beyond_a_double, sides)):  # no experiment can measure these
             return _agree_in_most_digits(*sides)
-        kind = self.precision.stored_type(place, gap.actual if self.against_known else gap.expected)
-        # An integer that a float cannot hold is no matter of degree, unless the state rounds.
-        lost = type(gap.expected) is int and kind.eps and abs(gap.expected) > 1 / kind.eps
-        lost = lost and self.against_known
-        if lost and not self.shows_its_floats:
+        if (kind := self.rounding_type(place, gap)) is EXACT:
             return False
-        if kind is EXACT or all(float_type(side) is EXACT for side in sides):
-            return False
-        profile = self.precision.profile(place)
+        profile = self.precision.profile(place, gap.actual if self.against_known else gap.expected)
         apart = by_part(offset(*sides))
         split = Split(*sides, apart, magnitude(*sides), kind, profile)
         # The items of a set share a place. The one that is farthest off speaks for them.
         if place not in self.splits or split.share > self.splits[place].share:
             self.splits[place], self.unexplained[place] = split, where
         return True
+
+    def rounding_type(self, place: Place, gap: Gap) -> FloatType:
+        """The type whose rounding may account for a gap. `EXACT` if it has no right to round."""
+        kind = self.precision.stored_type(place, gap.actual if self.against_known else gap.expected)
+        if kind is EXACT or float_type(gap.actual) is float_type(gap.expected) is EXACT:
+            return EXACT
+        is_lost = self._has_lost_an_integer(gap.expected, kind)
+        return EXACT if is_lost or self._needs_no_rounding(place, gap) else kind
+
+    def _has_lost_an_integer(self, expected: Any, kind: FloatType) -> bool:
+        """One that a float cannot hold is no matter of degree, unless the accumulator rounds it."""
+        if not (type(expected) is int and abs(expected) > 1 / kind.eps):
+            return False
+        held = (leaf for leaf in self.actual.state.values() if type(leaf) is int)
+        return not (self.against_known and self.shows_its_floats) or expected in held
+
+    def _needs_no_rounding(self, place: Place, gap: Gap) -> bool:
+        """Whether `reference` shows that a Decimal or a time can be had exactly."""
+        kind = float_type(gap.expected)
+        is_alike = kind in (DECIMAL, TIME) and float_type(gap.actual) is kind
+        if not (is_alike and self.baseline.step is Step.REFERENCE):
+            return False
+        profile = self.precision.of_the_reference.profile(place)
+        return profile.is_a_time_of_the_rows or (kind is DECIMAL and profile.keeps_its_places)
 
     def explain(self, movement: Movement) -> None:
         for place, moved in movement.items():
@@ -311,13 +330,14 @@ def _is_beyond_a_double(number: Any) -> bool:
 
 
 def _agree_in_most_digits(a: Any, b: Any) -> bool:
-    if not (isinstance(a, Decimal) and isinstance(b, Decimal)):
+    if not (isinstance(a, Decimal | int) and isinstance(b, Decimal | int)):
         # The float has overflowed or underflowed, as it must.
         return bool(math.isclose(as_number(a), as_number(b), abs_tol=sys.float_info.min))
+    lengths = (len(x.as_tuple().digits) for x in (a, b) if isinstance(x, Decimal))
+    digits, a, b = max(_FEWEST_DIGITS, *lengths), Decimal(a), Decimal(b)
     if not (a.is_finite() and b.is_finite()):
         return False
-    digits = max(_FEWEST_DIGITS, *(len(x.as_tuple().digits) for x in (a, b)))
-    return abs(a - b) <= abs(b).scaleb(-math.ceil(DIGITS_KEPT * digits))
+    return bool(abs(a - b) <= abs(b).scaleb(-math.ceil(DIGITS_KEPT * digits)))
 
 
 def _in_any_order(state: dict[Path, Any], paths: list[Path]) -> Counter[Any]:

@@ -16,7 +16,7 @@ from combiner_check.judge.dispute import Dispute, Split
 from combiner_check.judge.margins import GROSS, SLIGHT
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.nudge import Domain, jittered
-from combiner_check.judge.places import are_comparable, is_under, places_in_answer, sizes_in
+from combiner_check.judge.places import Place, are_comparable, is_under, places_in_answer, sizes_in
 from combiner_check.judge.reruns import Rerun, Rounded
 from combiner_check.judge.trial import has_answer
 from combiner_check.plan.relations import REFERENCE
@@ -42,20 +42,29 @@ def overrules_rounding(dispute: Dispute) -> bool:
 
     Rounding that wipes out an answer is a fault, unless the rows do not determine that answer.
     """
+    places = None
     if has_answer(dispute.actual.answer):
         # A sum that cancels is as good as its terms allow.
         shards = pieces(sorted(dispute.trial.plan.all_rows()), _PIECES)
         parts = [
             places_in_answer(Rerun(dispute.data).reading(compute(shard)).answer) for shard in shards
         ]
-        for place, split in dispute.splits.items():
-            terms = [part.get(place) for part in parts]
-            scale = np.maximum(_size_to_hold_to(dispute, split), np.max(sizes_in(terms), initial=0))
-            if is_large(split, scale):
-                break
-        else:
+        places = {
+            place
+            for place, split in dispute.splits.items()
+            for terms in [_largest([part.get(place) for part in parts], split)]
+            if is_large(split, np.maximum(_size_to_hold_to(dispute, split), terms))
+        }
+        if not places:
             return False
-    return dispute.baseline.step is Step.EXAMPLE or _reference_is_steady(dispute)
+    return dispute.baseline.step is Step.EXAMPLE or _reference_is_steady(dispute, places)
+
+
+def _largest(terms: list[Any], split: Split) -> Any:
+    """Element by element, where they all have its shape."""
+    if all(are_comparable(term, split.actual) for term in terms):
+        return reduce(np.maximum, (magnitude(term, term) for term in terms), 0.0)
+    return np.max(sizes_in(terms), initial=0)
 
 
 def _size_to_hold_to(dispute: Dispute, split: Split) -> Any:
@@ -104,30 +113,32 @@ def disturbed_answers(data: DataSet, plan: Schedule, domain: Domain, eps: float)
             yield answer
 
 
-def _reference_is_steady(dispute: Dispute) -> bool:
-    """Whether the rows determine it, even as the combiner's type holds them. But a float32 that
-    cannot tell the usual rows apart, such as seconds since 1970, is no excuse."""
+def _reference_is_steady(dispute: Dispute, places: set[Place] | None) -> bool:
+    """Whether the rows determine it, at these places or at all, even as the combiner's type holds
+    them. But a float32 that cannot tell the usual rows apart, as with seconds since 1970, is no
+    excuse."""
+
+    def is_steady(data: DataSet, plan: Schedule, eps: float) -> bool:
+        found = places_in_answer(data.outcome(plan))
+        still = {place: found[place] for place in found.keys() & (places or found)}
+        answers = disturbed_answers(data, plan, dispute.domain, eps)
+        return not any(_has_moved(dispute, answer, still, eps) for answer in answers)
+
     eps = max((split.kind.eps for split in dispute.splits.values()), default=0.0)
-    if _is_steady(dispute, dispute.data, dispute.baseline, eps):
+    if is_steady(dispute.data, dispute.baseline, eps):
         return True
-    usual = dispute.precision.usual_data
-    is_too_narrow = eps == SINGLE.eps and not any(
-        _is_steady(dispute, data, REFERENCE.baseline(compute(data.positions)), eps)
-        for data in usual
-    )
-    return is_too_narrow and _is_steady(dispute, dispute.data, dispute.baseline, 0.0)
+    usual = ((x, REFERENCE.baseline(compute(x.positions))) for x in dispute.precision.usual_data)
+    is_too_narrow = eps == SINGLE.eps and not any(is_steady(*each, eps) for each in usual)
+    return is_too_narrow and is_steady(dispute.data, dispute.baseline, 0.0)
 
 
-def _is_steady(dispute: Dispute, data: DataSet, plan: Schedule, eps: float) -> bool:
-    still = places_in_answer(data.outcome(plan))
-    for answer in disturbed_answers(data, plan, dispute.domain, eps):
-        if isinstance(answer, Raised):
-            return False
-        for place, now in places_in_answer(answer).items():
-            if are_comparable(now, before := still.get(place)):
-                scale = np.maximum(
-                    magnitude(before, before), dispute.precision.profile(place).usual_like(before)
-                )
-                if np.any(abs(offset(now, before)) > max(GROSS, _NUDGE_ULPS * eps) * scale):
-                    return False
-    return True
+def _has_moved(dispute: Dispute, answer: Any, still: dict[Place, Any], eps: float) -> bool:
+    if isinstance(answer, Raised):
+        return True
+    for place, now in places_in_answer(answer).items():
+        if are_comparable(now, before := still.get(place)):
+            usual = dispute.precision.profile(place).usual_like(before)
+            scale = np.maximum(magnitude(before, before), usual)
+            if np.any(abs(offset(now, before)) > max(GROSS, _NUDGE_ULPS * eps) * scale):
+                return True
+    return False

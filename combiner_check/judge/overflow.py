@@ -218,15 +218,22 @@ def _climbs(dispute: Dispute) -> bool:
             stored = sizes_in([x for job in jobs for at, x in job.items() if at.in_state])
             if not _is_extreme(stored, split.kind.extreme).any():
                 return False
-    # If no stored number went wild, then a field that does climb is no excuse for another.
-    wild = _wild_places(dispute)
-    only = wild if wild and not any(place.in_state for place in wild) else None
-    own = ({at: x for at, x in job.items() if not only or at in only} for job in jobs)
-    large = {x for job in own for x in _near_the_limit(dispute, job)}
-    # One large number may be a default, such as the first minimum. Two are a climb. A sum of
-    # bytes is large too, but only a product gets far past that.
+    # A field that does climb is no excuse for another. Only in half precision may a stored sum
+    # overflow behind an answer that stays put.
     kind = min([DOUBLE, *dispute.precision.places.values()], key=lambda kind: kind.extreme)
-    return len(large) > 1 and (kind.is_half or max(large) > kind.extreme**_FAR_PAST)
+    wild = _wild_places(dispute)
+    fields = [{place} for place in wild if not place.in_state]
+    if not fields or (kind.is_half and len(fields) < len(wild)):
+        fields = [{place for job in jobs for place in job}]
+
+    def climbs(places: set[Place]) -> bool:
+        own = ({at: x for at, x in job.items() if at in places} for job in jobs)
+        large = {x for job in own for x in _near_the_limit(dispute, job)}
+        # One large number may be a default, such as the first minimum. Two are a climb. A sum of
+        # bytes is large too, but only a product gets far past that.
+        return len(large) > 1 and (kind.is_half or max(large) > kind.extreme**_FAR_PAST)
+
+    return all(map(climbs, fields))
 
 
 def _near_the_limit(dispute: Dispute, numbers: dict[Place, Any]) -> Iterator[float]:

@@ -24,8 +24,10 @@ from combiner_check.answers.floats import (
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.margins import SLIGHT, is_gross
 from combiner_check.judge.places import Place
-from combiner_check.judge.probe import Probe
+from combiner_check.judge.probe import PlanOf, Probe
 from combiner_check.judge.profile import Profile
+from combiner_check.plan.relations import REFERENCE
+from combiner_check.plan.tree import compute
 from combiner_check.values.walk import Path, leaves
 
 # A path needs this many samples to speak for itself. Otherwise it joins the paths like it.
@@ -34,15 +36,21 @@ _MANY_ELEMENTS = 1000
 
 
 class Precision:
-    def __init__(self, probes: Callable[[], Sequence[DataSet]], min_batch: int) -> None:
+    def __init__(
+        self, probes: Callable[[], Sequence[DataSet]], min_batch: int, plan_of: PlanOf = compute
+    ) -> None:
         """The probes are small data sets of ordinary rows. They run only if a number differs."""
-        self._data_sets, self._min_batch = probes, min_batch
+        self._data_sets, self._min_batch, self._plan_of = probes, min_batch, plan_of
         self._profiles: dict[Place, Profile] = {}
         self._of_groups: dict[Any, Profile] = {}
 
     @cached_property
+    def of_the_reference(self) -> Precision:
+        return Precision(lambda: self.usual_data, 1, lambda rows: REFERENCE.baseline(compute(rows)))
+
+    @cached_property
     def _probes(self) -> list[Probe]:
-        probes = (Probe(data, self._min_batch) for data in self.usual_data)
+        probes = (Probe(data, self._min_batch, self._plan_of) for data in self.usual_data)
         return [probe for probe in probes if probe.plain]
 
     @cached_property
@@ -64,12 +72,14 @@ class Precision:
                     found[group].append((probe, place))
         return found
 
-    def profile(self, place: Place) -> Profile:
+    def profile(self, place: Place, leaf: Any = None) -> Profile:
+        """Given a leaf, only numbers of its own type speak for it, if there are any."""
         if place not in self._profiles:
             groups = [group for group in _groups(place) if group in self._samples]
             full = (group for group in groups if len(self._samples[group]) >= _FEWEST_SAMPLES)
             self._profiles[place] = self._profile_of(next(full, groups[0] if groups else None))
-        return self._profiles[place]
+        profile = self._profiles[place]
+        return profile if leaf is None else profile.by_type.get(float_type(leaf), profile)
 
     def _profile_of(self, group: Any) -> Profile:
         if group not in self._of_groups:
@@ -84,10 +94,15 @@ class Precision:
     def stored_type(self, place: Place, leaf: Any) -> FloatType:
         """The type whose rounding this leaf may show. `leaf` comes from the unsharded side, so
         that a route which narrows a number gains nothing by it."""
-        profile, own = self.profile(place), float_type(leaf)
-        if self._is_selected(place) or (own is EXACT and profile.declared is EXACT):
+        profile, own = self.profile(place, leaf), float_type(leaf)
+        # An integer among floats may be a zero from `max(0, x)`, which stands for a float.
+        if self._is_selected(place) or (own is EXACT and self.profile(place).declared is EXACT):
             return EXACT
-        return TIME if own is TIME else max(own if own.eps else profile.declared, profile.hidden)
+        return (
+            TIME
+            if own is TIME
+            else max(own if own.eps else self.profile(place).declared, profile.hidden)
+        )
 
     def rightful_type(
         self, path: Path, leaf: Any, data: DataSet, baseline: Mapping[Path, Any]
@@ -95,7 +110,7 @@ class Precision:
         """That of a stored leaf at any step. One that a route has narrowed is held to the type
         that it has in the baseline's accumulator, and in the usual one."""
         place = Place(True, path)
-        own, profile = self.stored_type(place, leaf), self.profile(place)
+        own, profile = self.stored_type(place, leaf), self.profile(place, baseline.get(path))
         if own.eps < SINGLE.eps:
             return own
         usual = max(profile.declared, profile.hidden, float_type(baseline.get(path)))

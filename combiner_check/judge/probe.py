@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.floats import SINGLE, float_type
+from combiner_check.answers.difference import as_number
+from combiner_check.answers.floats import SINGLE, TIME, float_type
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.margins import is_gross
 from combiner_check.judge.modes import Mode
@@ -20,25 +23,29 @@ from combiner_check.judge.places import (
 )
 from combiner_check.judge.reruns import Reading, Rerun, Rounded
 from combiner_check.plan.shapes import in_turn, pieces
-from combiner_check.plan.tree import compute
+from combiner_check.plan.tree import Schedule
 from combiner_check.values.walk import contents
 
 _REPEATS = 13
+_MOST_TIMES, _FEWEST_TICKS = 64, 1000
 _MOST_ELEMENTS_KEPT = 16_384
+
+# The plan that takes these rows all at once.
+PlanOf = Callable[[Sequence[int]], Schedule]
 
 
 class Probe:
     """One unsharded run, and the reruns that say more about it."""
 
-    def __init__(self, data: DataSet, min_batch: int) -> None:
-        self.data, self.min_batch = data, min_batch
-        self._jittered: dict[float, dict[Place, Any]] = {}
-        self.plain = _sampled(Rerun(data).reading(compute(data.positions)))
+    def __init__(self, data: DataSet, min_batch: int, plan_of: PlanOf) -> None:
+        self.data, self.min_batch, self._plan_of = data, min_batch, plan_of
+        self._jittered: dict[float, Probe] = {}
+        self.plain = _sampled(Rerun(data).reading(self._plan_of(data.positions)))
 
     @cached_property
     def reordered(self) -> dict[Place, Any]:
         rows = self.data.positions
-        return _sampled(Rerun(self.data).reading(compute([*rows[1::2], *rows[::2][::-1]])))
+        return _sampled(Rerun(self.data).reading(self._plan_of([*rows[1::2], *rows[::2][::-1]])))
 
     @cached_property
     def is_steady(self) -> bool:
@@ -49,12 +56,12 @@ class Probe:
     @cached_property
     def rounded(self) -> dict[Place, Any]:
         run = Rounded.throughout(self.data, Mode.UP)
-        return _sampled(run.reading(compute(self.data.positions)))
+        return _sampled(run.reading(self._plan_of(self.data.positions)))
 
-    def jittered(self, share: float) -> dict[Place, Any]:
+    def jittered(self, share: float) -> Probe:
         if share not in self._jittered:
             data = self.data.with_rows(jittered(self.data.rows, share, np.random.default_rng(0)))
-            self._jittered[share] = _sampled(Rerun(data).reading(compute(data.positions)))
+            self._jittered[share] = Probe(data, self.min_batch, self._plan_of)
         return self._jittered[share]
 
     @cached_property
@@ -65,32 +72,45 @@ class Probe:
     @cached_property
     def repeated(self) -> dict[Place, Any]:
         """All the rows, several times over."""
-        return _sampled(Rerun(self.data).reading(compute([*self.data.positions] * _REPEATS)))
+        return _sampled(Rerun(self.data).reading(self._plan_of([*self.data.positions] * _REPEATS)))
 
     @cached_property
     def in_runs(self) -> dict[Place, Any]:
         """The same, with equal rows together."""
         rows = sorted([*self.data.positions] * _REPEATS)
-        return _sampled(Rerun(self.data).reading(compute(rows)))
+        return _sampled(Rerun(self.data).reading(self._plan_of(rows)))
 
     @cached_property
     def alone(self) -> list[dict[Place, Any]]:
         """Each row by itself, if need be repeated to fill a batch."""
-        plans = (compute([position] * self.min_batch) for position in self.data.positions)
+        plans = (self._plan_of([position] * self.min_batch) for position in self.data.positions)
         return [_sampled(Rerun(self.data).reading(plan)) for plan in plans]
 
     @cached_property
     def twice(self) -> dict[Place, Any]:
         """The first row by itself, but twice as often."""
-        return _sampled(Rerun(self.data).reading(compute([0] * 2 * self.min_batch)))
+        return _sampled(Rerun(self.data).reading(self._plan_of([0] * 2 * self.min_batch)))
 
     @cached_property
     def has_singles(self) -> bool:
         return any(float_type(leaf) is SINGLE for leaf in contents(self.data.rows))
 
     @cached_property
+    def times_and_gaps(self) -> set[Any]:
+        """The times in the rows, and the gaps between them; if those are long enough to tell."""
+        times = [x for x in contents(self.data.rows) if float_type(x) is TIME and not np.ndim(x)]
+        pairs = product(times[:_MOST_TIMES], repeat=2)
+        gaps = {a - b for a, b in pairs if type(a) is type(b) and _is_naive(a) == _is_naive(b)}
+        is_wide = any(as_number(gap) > _FEWEST_TICKS * TIME.floor for gap in gaps)
+        return {*times, *gaps} if is_wide else set()
+
+    @cached_property
     def row_sizes(self) -> Any:
         return _thinned(sizes_in(self.data.rows))
+
+
+def _is_naive(time: Any) -> bool:
+    return getattr(time, "tzinfo", None) is None
 
 
 def _sampled(reading: Reading) -> dict[Place, Any]:

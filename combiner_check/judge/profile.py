@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import timedelta
 from decimal import Decimal
@@ -34,16 +35,21 @@ from combiner_check.judge.places import (
     sizes_in,
 )
 from combiner_check.judge.probe import Probe
+from combiner_check.values.walk import contents
 
 # Reordering the rows moves a number by up to about this many roundings of the type that made it.
 _ROUNDINGS_IN_A_WOBBLE = 64
 # The mean of one row is that row too, so a number must have had a choice of rows this often.
 _FEWEST_CHOICES = 5
 _COARSE_GRID = 64
+# As a share of a row: far more than a rounding of float32, and far less than the row.
+_OFF_THE_GRID = SINGLE.eps**0.5
 # By chance alone, the least of the numbers in an array is not this many times below the usual one.
 _ARRAY_SPAN = 1e3
 # With fewer digits than float32 has, a Decimal is being rounded on purpose.
 _FEWEST_DECIMAL_DIGITS = 8
+# A double with no more digits than this has been rounded on purpose too.
+_ROUND_DIGITS = 10
 
 
 class Profile:
@@ -53,6 +59,14 @@ class Profile:
         self._samples = samples
         self._values = [probe.plain[place] for probe, place in samples]
         self._sizes = np.concatenate([[], *map(finite_sizes, self._values)])
+
+    @cached_property
+    def by_type(self) -> dict[FloatType, Profile]:
+        """Keys too rare to be told apart share a profile, but may hold numbers of several types."""
+        groups = defaultdict(list)
+        for sample, value in zip(self._samples, self._values, strict=True):
+            groups[float_type(value)].append(sample)
+        return {kind: Profile(x) for kind, x in groups.items() if kind.eps and len(groups) > 1}
 
     @cached_property
     def usual(self) -> float:
@@ -87,7 +101,7 @@ class Profile:
         if self.declared is EXACT or kind not in (DOUBLE, SINGLE):
             return 0.0
         few_roundings, share = _ROUNDINGS_IN_A_WOBBLE * kind.eps, kind.eps**0.5
-        jitter = self._usual_move(lambda probe: probe.jittered(share))
+        jitter = self._usual_move(lambda probe: probe.jittered(share).plain)
         # The spread of a constant column follows the rows when they are moved a little.
         terms = np.where(usual < few_roundings * jitter / share, jitter / share, 0.0)
         # The mean of residuals does not, but it is another tiny number each time.
@@ -137,6 +151,8 @@ class Profile:
         duration, their sum. Neither needs any rounding."""
         if len({np.shape(value) for value in self._values}) > 1:
             return False
+        if self.is_a_time_of_the_rows:
+            return True
         choices = 0
         for (probe, place), value in zip(self._samples, self._values, strict=True):
             # A row of another key gives nothing here.
@@ -157,6 +173,22 @@ class Profile:
                 return False
         # Mere rounding takes so few values that it often matches one by chance.
         return choices >= _FEWEST_CHOICES and not np.any(self._size_of_terms)
+
+    @cached_property
+    def is_a_time_of_the_rows(self) -> bool:
+        """Whether it is always one of their times, or the gap between two."""
+        if self.declared is not TIME or any(map(np.ndim, self._values)):
+            return False
+        pairs = zip(self._samples, self._values, strict=True)
+        is_always = all(value in probe.times_and_gaps for (probe, _), value in pairs)
+        return is_always and len(set(self._values)) >= _FEWEST_CHOICES
+
+    @cached_property
+    def keeps_its_places(self) -> bool:
+        """Whether it is a Decimal with no more places than the rows have, as money is."""
+        rows = contents([probe.data.rows for probe, _ in self._samples])
+        most = max(map(_places, rows), default=-1)
+        return self.declared is DECIMAL and all(0 <= _places(x) <= most for x in self._values)
 
     @cached_property
     def follows_the_mode(self) -> bool:
@@ -200,12 +232,26 @@ class Profile:
             kinds.insert(0, DECIMAL._replace(eps=eps, unmeasured=_ROUNDINGS_IN_A_WOBBLE * eps))
             if self._has_a_floating_point():
                 return kinds[0]
+            if self.keeps_its_places:
+                return EXACT
         elif self.narrow_type:
             return self.narrow_type
+        elif self.declared is DOUBLE and wobble > DOUBLE.unmeasured and not self._may_be_single():
+            return EXACT
         fits = (
             k for k in kinds if 1 / _ROUNDINGS_IN_A_WOBBLE < wobble / k.eps < _ROUNDINGS_IN_A_WOBBLE
         )
         return next(fits, EXACT)
+
+    def _may_be_single(self) -> bool:
+        """Its wobble is no float32's if it is rounded to some places, or if rows that are further
+        apart make it grow, as they do where the order really matters."""
+        if all(float(f"{size:.{_ROUND_DIGITS}g}") == size for size in self._sizes):
+            return False
+        apart = [(probe.jittered(_OFF_THE_GRID), place) for probe, place in self._samples]
+        moved = Profile([(probe, place) for probe, place in apart if place in probe.plain])
+        moves = moved._moves(attrgetter("reordered")) or [0.0]
+        return bool(np.median(moves) < _ROUNDINGS_IN_A_WOBBLE * SINGLE.eps)
 
     def _has_a_floating_point(self) -> bool:
         """Whether a Decimal keeps its number of digits as it grows. Money keeps its places."""
@@ -234,7 +280,7 @@ class Profile:
             if digits.size > 2 and not (digits % 1).any() and np.mean(digits % 8 != 0) > 0.5:
                 # Small exact results may fit by chance, but then larger ones do not. And those of
                 # rows on a grid, such as pixels over 256, fit only while the rows stay on it.
-                off_the_grid = self._fits(kind, lambda probe: probe.jittered(SINGLE.eps**0.5))
+                off_the_grid = self._fits(kind, lambda probe: probe.jittered(_OFF_THE_GRID).plain)
                 if off_the_grid and (kind is SINGLE or self._fits(kind, attrgetter("repeated"))):
                     return kind
         return None
@@ -253,6 +299,12 @@ class Profile:
             ):
                 moves.append(float(np.max(abs(offset(other, value))) / size))
         return moves
+
+
+def _places(leaf: Any) -> int:
+    """Those after the point; or -1 for what is no finite Decimal."""
+    is_finite = isinstance(leaf, Decimal) and leaf.is_finite()
+    return max(0, -int(leaf.as_tuple().exponent)) if is_finite else -1
 
 
 def _digits(sizes: Any, kind: FloatType) -> Any:

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from combiner_check.answers.criteria import Part
-from combiner_check.answers.difference import Gap, numbers
+from combiner_check.answers.difference import Gap, as_number, numbers
+from combiner_check.answers.floats import EXACT, float_type
 from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.execute.watchdog import NoReturn
 from combiner_check.execute.worker import WorkerLost
 from combiner_check.plan.relations import Relation
 from combiner_check.plan.tree import Schedule
-from combiner_check.values.walk import ATOMS, Path, contents, map_leaves
+from combiner_check.values.walk import ATOMS, Path, leaves, map_leaves
 
 # A path for each element is slow, and a fault in an array of counts is seldom in one place alone.
 _MOST_ELEMENTS = 1024
@@ -109,6 +110,9 @@ def has_answer(outcome: Any) -> bool:
     """Whether this is more than an exception, or nothing but NaN."""
     if isinstance(outcome, Raised):
         return False
-    values = numbers(corner := cropped(outcome), any_kind=True).values()
-    has_text = any(isinstance(part, str) for part in contents(corner))
-    return has_text or not values or any(x == x for x in values)
+    found = [leaf for _, leaf in leaves(outcome) if leaf is not None]
+    return not found or not all(map(_is_all_nan, found))
+
+
+def _is_all_nan(leaf: Any) -> bool:
+    return float_type(leaf) is not EXACT and bool(np.size(leaf) and np.isnan(as_number(leaf)).all())

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from combiner_check.answers.criteria import Criteria, Part, accepts, fields_of
 from combiner_check.answers.validity import Likely
 from combiner_check.errors import UsageError
-from combiner_check.execute.interpreter import Raised
+from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge import sequential
 from combiner_check.judge.guesses import guesses
 from combiner_check.judge.precision import Precision
@@ -17,7 +19,7 @@ from combiner_check.judge.trial import Breach, Outcome, Trial, has_answer
 from combiner_check.plan.relations import Compares
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import compute, renumbered, used_positions
-from combiner_check.values.walk import plain
+from combiner_check.values.walk import contents, identity, plain
 
 _UNJUDGED = (Compares.KNOWN_ANSWER, Compares.BATCHES, Compares.COMPLETION)
 # The check is refused once this many misses could not be tested, if they are also this much
@@ -95,13 +97,15 @@ class Validator:
         for key in absent:
             probes = (x for x in self._precision.usual_data if len(x.rows) <= len(rows))
             others = (trial.data.with_rows(self._supply.distinct(len(rows))), *probes)
-            found = (fields_of(x.whole) for x in others if not isinstance(x.whole, Raised))
-            path = next((each[key][0] for each in found if key in each), None)
-            if path is None or not self._knows_an_answer(trial, Part(path, (key,), valid[key])):
+            usable = (x for x in others if not isinstance(x.whole, Raised))
+            other = next((x for x in usable if key in fields_of(x.whole)), None)
+            if other is None:
                 continue
-            # In a mapping, no key may stand for a count of zero.
-            if not (isinstance(plain(answer), dict) and accepts(valid[key], rows, 0)):
-                return Part(path, (key,), valid[key])
+            part = Part(fields_of(other.whole)[key][0], (key,), valid[key])
+            # In a mapping, no key may stand for zero.
+            is_zero = isinstance(plain(answer), dict) and accepts(part.rule, rows, 0)
+            if self._knows_an_answer(trial, part) and not (is_zero and _is_an_amount(part, other)):
+                return part
         return None
 
     def _by_chance(self, breach: Breach) -> Breach | Outcome:
@@ -134,3 +138,12 @@ class Validator:
             answer = data.outcome(plan)
             if not isinstance(answer, Raised):
                 yield self._criteria.rejected(data.rows_of(plan), answer, answer) == part
+
+
+def _is_an_amount(part: Part, data: DataSet) -> bool:
+    """Whether a field is a share, a total or a tally by key, and not a flag, label or extreme."""
+    value, twice = part.of(data.whole), data.outcome(compute([*data.positions] * 2))
+    if isinstance(twice, Raised) or not isinstance(value, int | np.integer | np.bool_):
+        return True
+    adds_up = fields_of(twice).get(part.keys[0], ("", None))[1] != value
+    return bool(adds_up) or identity(part.keys[0]) in map(identity, contents(data.rows))

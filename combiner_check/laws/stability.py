@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import DOUBLE, SINGLE, is_number
 from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge.known import disturbed_answers
+from combiner_check.judge.nudge import jittered
 from combiner_check.judge.trial import Focus, Trial, has_answer, some_numbers
 from combiner_check.laws.case import Case
 from combiner_check.laws.law import NotApplicable, Takes, law
@@ -61,10 +63,8 @@ def _cancellation(case: Case, eps: float) -> Iterator[Trial]:
         rows = [case.data.rows[i] for unit in units for i in unit]
         if not (offset := _offset(rows, eps)):
             return
-        noise = _ROW_ROUNDINGS * eps * offset
-        found.append(
-            _wiped_out(case.data, _with_a_steady_reference(case, _plans(case, units), eps), noise)
-        )
+        plans = _with_a_steady_reference(case, _plans(case, units), eps)
+        found.append(_wiped_out(case.data, plans, eps, offset))
     for path in found[0].keys() & found[1].keys():
         focus = Focus(path, "depends this much on how the rows are split", _WIPED_OUT / 2)
         yield from _witness(case, *found[1][path], focus)
@@ -106,15 +106,22 @@ def _with_a_steady_reference(case: Case, plans: list[Schedule], eps: float) -> l
 
 
 def _wiped_out(
-    data: DataSet, plans: list[Schedule], noise: float
+    data: DataSet, plans: list[Schedule], eps: float, offset: float
 ) -> dict[str, tuple[Schedule, Schedule]]:
     """For each number on which the plans disagree, the two that disagree most. The root of a
     negative variance is NaN, or an exception, and counts as zero."""
     tables = [some_numbers(data.outcome(plan)) for plan in plans]
-    found = {}
+    share, random, found = eps**0.25, np.random.default_rng(0), {}
+    apart = cache(lambda: some_numbers(data.with_rows(jittered(data.rows, share, random)).whole))
     for path in {path for table in tables for path, x in table.items() if type(x) is float}:
         values = np.nan_to_num([table.get(path, 0.0) for table in tables], posinf=0, neginf=0)
-        if np.ptp(values) > max(_WIPED_OUT * np.abs(values).max(), noise):
+        spread, size = np.ptp(values), np.abs(values).max()
+        if spread <= _WIPED_OUT * size:
+            continue
+        # A variance is not in the units of the rows. Moving them apart shows what one is worth.
+        grown = abs(apart().get(path, 0.0))
+        terms = min(offset, grown / share) if grown * _WIPED_OUT > size else offset
+        if spread > _ROW_ROUNDINGS * eps * terms:
             low, high = sorted((values.argmin(), values.argmax()), key=lambda i: abs(values[i]))
             # A reference is last in the list, and must be the side that is expected.
             found[path] = (

@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import copy
 import ctypes
+import io
 import sys
 from collections import UserDict, UserList, UserString, deque
 from collections.abc import (
@@ -119,6 +120,8 @@ def _offered(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, bytearray):
         return bytes(value)
+    if isinstance(value, io.StringIO | io.BytesIO) and not value.closed:
+        return value.getvalue()
     if isinstance(value, UserString):
         return value.data
     if isinstance(value, array.array) and value.typecode in "uw":

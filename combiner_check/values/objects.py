@@ -102,9 +102,9 @@ def own_attributes(value: Any) -> dict[str, Any]:
 
 
 def cached_names(value: Any) -> set[str]:
-    """The public cached properties that an object has worked out."""
+    """The cached properties that an object has worked out."""
     kind: type = type(value)
-    names = (name for name in vars(value) if name[:1] != "_") if kind.__dictoffset__ else ()
+    names = vars(value) if kind.__dictoffset__ else ()
     return {x for x in names if isinstance(getattr(kind, x, None), functools.cached_property)}
 
 
