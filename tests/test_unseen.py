@@ -34,6 +34,12 @@ EXCUSED = {
     "ExtentOfLastShard CachedStale SquaresInFours SquaresLeftOut ContrastTrimmed",
     "gross_7": "HeadingVariance MarksFromMax TaxByShard FeesInCents PriceFloored OddsShortExponent "
     "SwingHalfOpen LeasesWholeSeconds LatencyNonzero ScalerUnguarded",
+    "gross_8": "SpanTruncated PreviousEventTruncated MeanTimeByHalving MeanRoundedEachRow "
+    "MeanPriceInCents LedgerInFloats BranchingByProduct DeviceMetricsShippedNarrow "
+    "WalletsMergedAsFloats JsonSumByFsum TransfersLoggedAsFloats LowestDropsZero HealthDropsFalse "
+    "PriceByMinuteUnguarded VisitsUnguarded FirstPageSliced ExtentClippedToBase BillingForgetsTax "
+    "CsvExportRepeatsHeader JitterFromSquares ColumnVariancesFromSquares "
+    "AuditedVarianceFromSquares",
 }
 # One for each kind of case that the search did not make.
 UNREACHED = {
@@ -54,6 +60,7 @@ FALSE_ALARMS = {
     "numerical_7": "Theil DeviationFromMean TriangularArbitrage AntitheticSkew",
     "numerical_8": "TrialBalance",
     "numerical_9": "ColouringMatrix",
+    "numerical_10": "InternalTorque",
 }
 ONCE_FAILED_ON = {
     "PrincipalVariances": [
@@ -67,6 +74,7 @@ ONCE_FAILED_ON = {
     "RidgeByQR": [[(432.25, 257.0, 0.0), (4.359086496387759e-247, 0.0, 20.0)]],
     "FlowLogPartition": [[0.0, -20.0]],
     "TriangularArbitrage": [[(0.01, 0.01, 10000.0)]],
+    "InternalTorque": [[(23.747287459818896, 21.0, 1.0, 0.5, 0.25, 1.0, 33.25)]],
     "TrialBalance": [[(0, 3, 0.1), (3, 0, 0.3), (3, 3, 19.99)]],
 }
 

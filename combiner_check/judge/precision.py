@@ -26,6 +26,7 @@ from combiner_check.judge.margins import SLIGHT, is_gross
 from combiner_check.judge.places import Place
 from combiner_check.judge.probe import PlanOf, Probe
 from combiner_check.judge.profile import Profile
+from combiner_check.judge.samples import Sample
 from combiner_check.plan.relations import REFERENCE
 from combiner_check.plan.tree import compute
 from combiner_check.values.walk import Path, leaves
@@ -64,7 +65,7 @@ class Precision:
         return float(np.median(sizes)) if sizes else 0.0
 
     @cached_property
-    def _samples(self) -> dict[Any, list[tuple[Probe, Place]]]:
+    def _samples(self) -> dict[Any, list[Sample]]:
         found = defaultdict(list)
         for probe in self._probes:
             for place in probe.plain:

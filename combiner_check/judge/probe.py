@@ -105,6 +105,11 @@ class Probe:
         return {*times, *gaps} if is_wide else set()
 
     @cached_property
+    def largest_stored(self) -> float:
+        stored = [leaf for place, leaf in self.plain.items() if place.in_state]
+        return float(np.max(sizes_in(stored), initial=0))
+
+    @cached_property
     def row_sizes(self) -> Any:
         return _thinned(sizes_in(self.data.rows))
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
 from datetime import timedelta
-from decimal import Decimal
 from functools import cached_property, reduce
 from operator import add, attrgetter
 from typing import Any
@@ -14,57 +12,45 @@ import numpy as np
 
 from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import (
-    BFLOAT,
     DECIMAL,
     DOUBLE,
     EXACT,
-    HALF,
     SINGLE,
     TIME,
     FloatType,
-    finite_or_zero,
-    finite_sizes,
     float_type,
     magnitude,
     offset,
 )
-from combiner_check.judge.margins import GROSS
-from combiner_check.judge.places import (
-    Place,
-    are_comparable,
-    sizes_in,
+from combiner_check.judge.hidden import (
+    ROUNDINGS_IN_A_WOBBLE,
+    keeps_its_places,
+    type_by_digits,
+    type_by_wobble,
 )
-from combiner_check.judge.probe import Probe
-from combiner_check.values.walk import contents
+from combiner_check.judge.margins import GROSS
+from combiner_check.judge.places import are_comparable
+from combiner_check.judge.samples import Sample, Samples
 
-# Reordering the rows moves a number by up to about this many roundings of the type that made it.
-_ROUNDINGS_IN_A_WOBBLE = 64
 # The mean of one row is that row too, so a number must have had a choice of rows this often.
 _FEWEST_CHOICES = 5
-_COARSE_GRID = 64
-# As a share of a row: far more than a rounding of float32, and far less than the row.
-_OFF_THE_GRID = SINGLE.eps**0.5
 # By chance alone, the least of the numbers in an array is not this many times below the usual one.
 _ARRAY_SPAN = 1e3
-# With fewer digits than float32 has, a Decimal is being rounded on purpose.
-_FEWEST_DECIMAL_DIGITS = 8
-# A double with no more digits than this has been rounded on purpose too.
-_ROUND_DIGITS = 10
 
 
 class Profile:
     """What the probes show of one leaf."""
 
-    def __init__(self, samples: list[tuple[Probe, Place]]) -> None:
-        self._samples = samples
-        self._values = [probe.plain[place] for probe, place in samples]
-        self._sizes = np.concatenate([[], *map(finite_sizes, self._values)])
+    def __init__(self, found: list[Sample]) -> None:
+        self._found, self._samples = found, Samples(found)
+        self._values, self._sizes = self._samples.values, self._samples.sizes
+        self.declared = self._samples.declared
 
     @cached_property
     def by_type(self) -> dict[FloatType, Profile]:
         """Keys too rare to be told apart share a profile, but may hold numbers of several types."""
         groups = defaultdict(list)
-        for sample, value in zip(self._samples, self._values, strict=True):
+        for sample, value in zip(self._found, self._values, strict=True):
             groups[float_type(value)].append(sample)
         return {kind: Profile(x) for kind, x in groups.items() if kind.eps and len(groups) > 1}
 
@@ -100,22 +86,19 @@ class Profile:
         kind, usual = max(self.declared, self.hidden), self._usual_by_element
         if self.declared is EXACT or kind not in (DOUBLE, SINGLE):
             return 0.0
-        few_roundings, share = _ROUNDINGS_IN_A_WOBBLE * kind.eps, kind.eps**0.5
-        jitter = self._usual_move(lambda probe: probe.jittered(share).plain)
+        few_roundings, share = ROUNDINGS_IN_A_WOBBLE * kind.eps, kind.eps**0.5
+        jitter = self._samples.usual_move(lambda probe: probe.jittered(share).plain)
         # The spread of a constant column follows the rows when they are moved a little.
         terms = np.where(usual < few_roundings * jitter / share, jitter / share, 0.0)
         # The mean of residuals does not, but it is another tiny number each time.
-        rows = max(np.max(probe.row_sizes, initial=1) for probe, _ in self._samples)
-        for noise in (jitter, self._usual_move(lambda probe: probe.rounded)):
-            is_noise = (GROSS * usual < noise) & (noise < few_roundings * rows)
+        probes = dict.fromkeys(self._samples.probes)
+        rows = max(np.max(probe.row_sizes, initial=1) for probe in probes)
+        stored = max(rows, *(probe.largest_stored for probe in probes))
+        rounding = self._samples.usual_move(attrgetter("rounded"))
+        for noise, size in ((jitter, stored), (rounding, rows)):
+            is_noise = (GROSS * usual < noise) & (noise < few_roundings * size)
             terms = np.maximum(terms, is_noise * noise / kind.eps)
         return terms
-
-    def _usual_move(self, rerun: Callable[[Probe], dict[Place, Any]]) -> Any:
-        """Element by element."""
-        others = (rerun(probe).get(place) for probe, place in self._samples)
-        pairs = (pair for pair in zip(others, self._values, strict=True) if are_comparable(*pair))
-        return np.median([finite_or_zero(abs(offset(*pair))) for pair in pairs] or [0.0], axis=0)
 
     @cached_property
     def is_finite(self) -> bool:
@@ -139,7 +122,7 @@ class Profile:
     @cached_property
     def counts(self) -> Any:
         """Element by element, whether it is whole, and never more than the number of rows."""
-        pairs = zip(self._samples, self._values, strict=True)
+        pairs = zip(self._found, self._values, strict=True)
         sizes = ((magnitude(x, x), len(probe.data.rows)) for (probe, _), x in pairs)
         found = [(size % 1 == 0) & (size <= rows) for size, rows in sizes]
         is_regular = len(set(map(np.shape, found))) == 1
@@ -154,7 +137,7 @@ class Profile:
         if self.is_a_time_of_the_rows:
             return True
         choices = 0
-        for (probe, place), value in zip(self._samples, self._values, strict=True):
+        for (probe, place), value in zip(self._found, self._values, strict=True):
             # A row of another key gives nothing here.
             alone = [each[place] for each in probe.alone if place in each]
             if not (alone and all(are_comparable(each, value) for each in alone)):
@@ -179,134 +162,42 @@ class Profile:
         """Whether it is always one of their times, or the gap between two."""
         if self.declared is not TIME or any(map(np.ndim, self._values)):
             return False
-        pairs = zip(self._samples, self._values, strict=True)
+        pairs = zip(self._found, self._values, strict=True)
         is_always = all(value in probe.times_and_gaps for (probe, _), value in pairs)
         return is_always and len(set(self._values)) >= _FEWEST_CHOICES
 
     @cached_property
     def keeps_its_places(self) -> bool:
-        """Whether it is a Decimal with no more places than the rows have, as money is."""
-        rows = contents([probe.data.rows for probe, _ in self._samples])
-        most = max(map(_places, rows), default=-1)
-        return self.declared is DECIMAL and all(0 <= _places(x) <= most for x in self._values)
+        return keeps_its_places(self._samples)
 
     @cached_property
     def follows_the_mode(self) -> bool:
         """Whether the rounding mode reaches it. TensorFlow and half precision ignore the mode."""
-        return any(self._moves(lambda probe: probe.rounded))
+        return any(self._samples.moves(lambda probe: probe.rounded))
 
     @cached_property
     def has_rounded(self) -> bool:
         """Whether its arithmetic has been seen to round at all."""
         reruns = attrgetter("rounded"), attrgetter("reordered"), attrgetter("in_turn")
-        return any(any(self._moves(rerun)) for rerun in reruns)
+        return any(any(self._samples.moves(rerun)) for rerun in reruns)
 
     @cached_property
     def may_lean(self) -> bool:
         """Whether it rounds within a batch, so that on equal rows every rounding may go one way."""
-        pairs = ((probe.repeated.get(at), probe.in_runs.get(at)) for probe, at in self._samples)
+        pairs = ((probe.repeated.get(at), probe.in_runs.get(at)) for probe, at in self._found)
         longer = (np.any(offset(*pair)) for pair in pairs if are_comparable(*pair))
         return self.follows_the_mode or self.wobble > 0 or any(longer)
 
     @cached_property
     def wobble(self) -> float:
         """About the most that it moves when the rows are reordered."""
-        return max(self._moves(lambda probe: probe.reordered), default=0.0) * self.usual
-
-    @cached_property
-    def declared(self) -> FloatType:
-        return max(map(float_type, self._values), default=EXACT)
-
-    @cached_property
-    def hidden(self) -> FloatType:
-        """The type of the arithmetic behind it: a Python float may hold a float32 result."""
-        moves = self._moves(lambda probe: probe.reordered if probe.is_steady else {})
-        # The mode also moves what is rounded on purpose, so it counts only for float32 rows.
-        moves += self._moves(lambda probe: probe.rounded if probe.has_singles else {})
-        wobbles = [move for move in moves if move]
-        wobble = np.median(wobbles) if len(wobbles) > 1 else 0.0
-        kinds = [DOUBLE, SINGLE]
-        if self.declared is DECIMAL:  # a context of the combiner's own may have fewer digits
-            digits = (len(x.as_tuple().digits) for x in self._values if isinstance(x, Decimal))
-            eps = 10.0 ** (1 - max(_FEWEST_DECIMAL_DIGITS, *digits))
-            kinds.insert(0, DECIMAL._replace(eps=eps, unmeasured=_ROUNDINGS_IN_A_WOBBLE * eps))
-            if self._has_a_floating_point():
-                return kinds[0]
-            if self.keeps_its_places:
-                return EXACT
-        elif self.narrow_type:
-            return self.narrow_type
-        elif self.declared is DOUBLE and wobble > DOUBLE.unmeasured and not self._may_be_single():
-            return EXACT
-        fits = (
-            k for k in kinds if 1 / _ROUNDINGS_IN_A_WOBBLE < wobble / k.eps < _ROUNDINGS_IN_A_WOBBLE
-        )
-        return next(fits, EXACT)
-
-    def _may_be_single(self) -> bool:
-        """Its wobble is no float32's if it is rounded to some places, or if rows that are further
-        apart make it grow, as they do where the order really matters."""
-        if all(float(f"{size:.{_ROUND_DIGITS}g}") == size for size in self._sizes):
-            return False
-        apart = [(probe.jittered(_OFF_THE_GRID), place) for probe, place in self._samples]
-        moved = Profile([(probe, place) for probe, place in apart if place in probe.plain])
-        moves = moved._moves(attrgetter("reordered")) or [0.0]
-        return bool(np.median(moves) < _ROUNDINGS_IN_A_WOBBLE * SINGLE.eps)
-
-    def _has_a_floating_point(self) -> bool:
-        """Whether a Decimal keeps its number of digits as it grows. Money keeps its places."""
-        runs = [(x, place) for run, place in self._samples for x in (run.repeated, *run.alone)]
-        values = (*self._values, *(run.get(place) for run, place in runs))
-        found = [x.as_tuple() for x in values if isinstance(x, Decimal)]
-        most = max([_FEWEST_DECIMAL_DIGITS, *(len(x.digits) for x in found)])
-        full = [x.exponent for x in found if len(x.digits) == most]
-        return len(full) > len(found) / 2 and len(set(full)) > 1
+        return max(self._samples.moves(lambda probe: probe.reordered), default=0.0) * self.usual
 
     @cached_property
     def narrow_type(self) -> FloatType | None:
-        """The narrow type whose digits its values just fill."""
-        rows = np.concatenate([[], *(probe.row_sizes for probe, _ in self._samples)])
-        # Sums of halves and quarters fit a narrow type too, without having been rounded to it.
-        if (rows % 1).any() and not (rows * _COARSE_GRID % 1).any():
-            return None
-        has_fractions, wobbles = (rows % 1).any(), any(self._moves(lambda probe: probe.reordered))
-        # So do eighths of whole rows, which have few enough digits to pass for half precision.
-        for kind in (BFLOAT, HALF, SINGLE) if has_fractions or wobbles else (SINGLE,):
-            # A large result is whole only because its type has run out of digits.
-            is_large = (self._sizes * kind.eps >= 1) & (wobbles if kind.is_half else has_fractions)
-            fractions = np.unique(self._sizes[(self._sizes % 1 != 0) | is_large])
-            digits = _digits(fractions, kind)
-            # All of them fit the type, and most need one of its last three bits.
-            if digits.size > 2 and not (digits % 1).any() and np.mean(digits % 8 != 0) > 0.5:
-                # Small exact results may fit by chance, but then larger ones do not. And those of
-                # rows on a grid, such as pixels over 256, fit only while the rows stay on it.
-                off_the_grid = self._fits(kind, lambda probe: probe.jittered(_OFF_THE_GRID).plain)
-                if off_the_grid and (kind is SINGLE or self._fits(kind, attrgetter("repeated"))):
-                    return kind
-        return None
+        return type_by_digits(self._samples)
 
-    def _fits(self, kind: FloatType, rerun: Callable[[Probe], dict[Place, Any]]) -> bool:
-        sizes = sizes_in([rerun(probe).get(place) for probe, place in self._samples])
-        return not (_digits(sizes, kind) % 1).any()
-
-    def _moves(self, rerun: Callable[[Probe], dict[Place, Any]]) -> list[float]:
-        """How far it moves in each probe's rerun, as a share of its size."""
-        moves = []
-        for (probe, place), value in zip(self._samples, self._values, strict=True):
-            other = rerun(probe).get(place)
-            if are_comparable(other, value) and (
-                size := np.max(magnitude(other, value), initial=0)
-            ):
-                moves.append(float(np.max(abs(offset(other, value))) / size))
-        return moves
-
-
-def _places(leaf: Any) -> int:
-    """Those after the point; or -1 for what is no finite Decimal."""
-    is_finite = isinstance(leaf, Decimal) and leaf.is_finite()
-    return max(0, -int(leaf.as_tuple().exponent)) if is_finite else -1
-
-
-def _digits(sizes: Any, kind: FloatType) -> Any:
-    """They are whole where this type holds the number exactly."""
-    return np.frexp(sizes)[0] * 2 / kind.eps
+    @cached_property
+    def hidden(self) -> FloatType:
+        """The type of the arithmetic behind it."""
+        return (self.declared is not DECIMAL and self.narrow_type) or type_by_wobble(self._samples)

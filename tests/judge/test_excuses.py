@@ -5,6 +5,7 @@ import sys
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from operator import add, mul
 from random import Random
 
 import boost_histogram
@@ -45,10 +46,10 @@ def ruling(combiner, given, plan=None, relation=UNSHARDED, **options):
 
 
 def summing(kind=float, merge=None, extract=None, row=None):
-    def add(total, x):
+    def plus(total, x):
         return kind(total + kind(row(x) if row else x))
 
-    return from_functions(kind, add, merge or add, extract)
+    return from_functions(kind, plus, merge or plus, extract)
 
 
 @pytest.fixture(params=["with modes", "without modes"])
@@ -106,13 +107,13 @@ def test_the_latest_time_of_each_key_gets_no_ticks():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_mean_of_a_rare_key_is_not_taken_for_one_of_its_rows(seed):
-    def add(state, row):
+    def plus(state, row):
         return join(state, (1, row[1]) if row[0] == 0 else (0, 0.0))
 
     def join(a, b):
         return a[0] + b[0], a[1] + b[1]
 
-    mean = from_functions(lambda: (0, 0.0), add, join, lambda x: x[1] / x[0] if x[0] else math.nan)
+    mean = from_functions(lambda: (0, 0.0), plus, join, lambda x: x[1] / x[0] if x[0] else math.nan)
     options = {"rows": st.tuples(st.integers(0, 20), floats()), "seed": seed}
     assert ruling(mean, [(0, 0.1), (0, 0.2), (0, 0.3)], **options) == AGREES
 
@@ -359,6 +360,58 @@ def test_overflow_needs_an_extreme_row_or_a_climb():
 
     halves = merged(pieces(range(300), 2))
     assert ruling(Geometric(), [40.0] * 300, halves, rows=st.floats(1, 100)) == DIFFERS
+
+
+def test_a_decimal_past_any_double_may_lose_its_last_digits_only():
+    def outcome(factor):
+        product = from_functions(lambda: Decimal(1), mul, lambda a, b: a * b * factor)
+        rows = [Decimal(7) / 3 * 10**200] * 2
+        return ruling(product, rows, rows=st.decimals(1, 9, places=2))
+
+    assert outcome(1 + Decimal("1e-26")) == AGREES
+    assert outcome(1 + Decimal("1e-12")) == DIFFERS
+
+
+def test_one_batch_may_run_out_of_memory_only_if_it_is_large_and_the_machine_says_so():
+    def outcome(count, error):
+        class Hungry(Batched):
+            join = staticmethod(add)
+
+            def of(self, batch):
+                if len(batch) == count:
+                    raise error
+                return sum(batch)
+
+        with undisturbed():
+            bench = Audit(Hungry(), {"rows": st.integers(), "batch": list}).bench
+            plan = merged(pieces(range(count), 2))
+            return bench.judge.rule(Trial(bench.data([1] * count), plan, UNSHARDED))
+
+    assert outcome(500, MemoryError()) is Outcome.LEFT_OUT
+    assert isinstance(outcome(4, MemoryError()), Breach)
+    assert isinstance(outcome(500, MemoryError("over the quota")), Breach)
+
+
+def test_float32_may_lose_close_rows_unless_it_loses_the_usual_ones_too():
+    span = from_functions(
+        lambda: (np.float32(np.inf), np.float32(-np.inf)),
+        lambda a, x: (min(a[0], np.float32(x)), max(a[1], np.float32(x))),
+        lambda a, b: (min(a[0], b[0]), max(a[1], b[1])),
+        lambda a: np.log(a[1] - a[0] + np.float32(1e-3)),
+    )
+    trial = [1.7e9 + 60.5, 1.7e9 + 70], compute([0, 1]), REFERENCE
+    options = {"reference": lambda rows: math.log(max(rows) - min(rows) + 1e-3)}
+    assert ruling(span, *trial, rows=st.floats(1e9, 2e9), **options) != DIFFERS
+    assert ruling(span, *trial, rows=st.floats(1.7e9, 1.7e9 + 3600), **options) == DIFFERS
+
+
+def test_a_mark_for_a_missing_row_is_no_excuse_for_an_overflow():
+    def outcome(reference):
+        squares = summing(row=lambda x: x * x)
+        return ruling(squares, [3.0, 1e200], compute([0, 1]), REFERENCE, reference=reference)
+
+    assert outcome(lambda rows: min(sum(Fraction(x) ** 2 for x in rows), 1e308)) == UNDECIDED
+    assert outcome(lambda rows: sum(x * x for x in rows if x != 1e200)) == DIFFERS
 
 
 def test_an_infinite_row_excuses_nan_and_nothing_else():

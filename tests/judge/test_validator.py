@@ -40,6 +40,30 @@ def test_a_mapping_may_leave_out_a_count_of_zero_but_not_of_one():
     )
 
 
+@pytest.mark.parametrize(
+    "amount",
+    [
+        lambda rows: sum(row for row in rows if row > 5),
+        lambda rows: sum(row > 5 for row in rows) / len(rows),
+    ],
+)
+def test_a_mapping_may_leave_out_a_total_or_a_share_of_zero_but_not_a_minimum(amount):
+    def without_zero(field):
+        answer = lambda rows: {"n": len(rows)} | ({"x": x} if (x := field(rows)) else {})  # noqa: E731
+        return passes(answer, {"x": lambda rows, x: x == field(rows)})
+
+    assert without_zero(amount)
+    assert not without_zero(min)
+
+
+def test_a_mapping_may_leave_out_a_key_that_no_row_has():
+    def highest(rows):
+        return {key: max(x for k, x in rows if k == key) for key, _ in rows}
+
+    rule = {"a": lambda rows, x: x == max((x for key, x in rows if key == "a"), default=0)}
+    assert passes(highest, rule, st.tuples(st.sampled_from("ab"), st.integers(1, 9)))
+
+
 @pytest.mark.parametrize("confidence", [1, 0.99])
 def test_a_combiner_may_raise_only_where_a_rule_of_your_own_has_no_answer(confidence):
     def like(truth):
