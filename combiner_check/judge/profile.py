@@ -93,9 +93,13 @@ class Profile:
         # The mean of residuals does not, but it is another tiny number each time.
         probes = dict.fromkeys(self._samples.probes)
         rows = max(np.max(probe.row_sizes, initial=1) for probe in probes)
-        stored = max(rows, *(probe.largest_stored for probe in probes))
-        rounding = self._samples.usual_move(attrgetter("rounded"))
-        for noise, size in ((jitter, stored), (rounding, rows)):
+        rounding, size = self._samples.usual_move(attrgetter("rounded")), rows
+        if np.any(GROSS * usual < jitter):
+            # If it stays as tiny when they move far, its terms may be as large as what is stored.
+            far = self._samples.usual_move(lambda probe: probe.jittered(GROSS).plain)
+            stored = max(rows, *(probe.largest_stored for probe in probes))
+            size = np.where((far > 0) & (GROSS * far < jitter), stored, rows)
+        for noise in (jitter, rounding):
             is_noise = (GROSS * usual < noise) & (noise < few_roundings * size)
             terms = np.maximum(terms, is_noise * noise / kind.eps)
         return terms
