@@ -1,6 +1,8 @@
 """What the blind sets in `benchmarks/unseen/` taught, held for good. Each fault has its twin."""
 
 import importlib
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -46,10 +48,10 @@ UNREACHED = {
     "hard_3": "PagedLogLinksPages MeteredMinutesOneCheckpoint",
     "hard_5": "BestValuePackNoTieBreak OldestPatientSkipsEpoch ScanPresetsDropBlankRecords "
     "LastTradeMergesInSeconds CircuitBreakerForgetsOpen MedianSizeStaleShift ReachSmallIntoLarge "
-    "CacheHitsSixDigits VocabularyBuiltinHash JobOutcomesInSetOrder RainfallVectorized "
+    "CacheHitsSixDigits VocabularyBuiltinHash RainfallVectorized "
     "LiveBlocksByteCounts PartitionBoundsSniffOrder",
     "hard_6": "MotifNoFallback ClassSharesHalfPrecision ShoppersBuiltinHash "
-    "FilledLoadLimitEachSide ShoeSizesNanByIdentity RefusalsSetOrder",
+    "FilledLoadLimitEachSide ShoeSizesNanByIdentity",
 }
 FALSE_ALARMS = {
     "numerical_1": "SingularValues",
@@ -113,3 +115,18 @@ def test_the_judge_passes(entry):
 def test_an_answer_that_is_rarely_not_zero_is_found_and_not_refused(seed):
     (entry,) = entries({"hard_3": "Reversals"}, "correct")[0].values
     assert audit(entry["correct"](), seed=seed, **entry["options"]).ok
+
+
+SET_ORDER = """
+from test_unseen import assert_told_apart, entries
+for each in entries({"hard_5": "JobOutcomesInSetOrder", "hard_6": "RefusalsSetOrder"}, "faulty"):
+    assert_told_apart(*each.values)
+"""
+
+
+def test_rare_keys_reach_the_other_process():
+    """Two processes order a small set alike by chance, so this one's hash seed is fixed."""
+    env = os.environ | {"PYTHONHASHSEED": "3"}
+    subprocess.run(
+        [sys.executable, "-c", SET_ORDER], cwd=Path(__file__).parent, env=env, check=True
+    )
