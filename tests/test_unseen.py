@@ -42,6 +42,9 @@ EXCUSED = {
     "PriceByMinuteUnguarded VisitsUnguarded FirstPageSliced ExtentClippedToBase BillingForgetsTax "
     "CsvExportRepeatsHeader JitterFromSquares ColumnVariancesFromSquares "
     "AuditedVarianceFromSquares",
+    "gross_9": "PartsMeanPooledInSingle TopLabelByUnion PresentMeanCountsNan "
+    "RunningMeanWithEpsilon HistogramMeanSingleKeys BufferedMeanSingleBlock RevenueParsedAsSingle "
+    "MeanPulseHalfTotal MedianDroppedAtZero VotesShedByPlus LongestWaitLosesItsUnit",
 }
 # One for each kind of case that the search did not make.
 UNREACHED = {

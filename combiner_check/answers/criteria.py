@@ -9,6 +9,7 @@ import numpy as np
 
 from combiner_check.answers.comparison import Allowance, Comparison, Difference, close
 from combiner_check.answers.difference import Gap
+from combiner_check.answers.validity import Likely
 from combiner_check.errors import UsageError, summary
 from combiner_check.values.text import brief
 from combiner_check.values.walk import Path, attributes, is_named_tuple, plain, snapshot
@@ -81,7 +82,8 @@ class Criteria:
             fine = _ask("valid", self.valid, (rows, answer), (rows, trusted))
             return None if fine else Part("", (), self.valid)
         ours, theirs = fields_of(answer), fields_of(trusted)
-        for key, rule in self.valid.items():
+        # A miss that may be by chance comes last, or it would hide one that cannot be.
+        for key, rule in sorted(self.valid.items(), key=lambda item: isinstance(item[1], Likely)):
             if key in theirs:
                 path, sure = theirs[key]
                 if key not in ours or not _ask("valid", rule, (rows, ours[key][1]), (rows, sure)):

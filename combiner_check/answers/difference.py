@@ -53,6 +53,7 @@ _SEQUENCES = (list, tuple, np.ndarray)
 _DOUBLES = (float, np.float64)
 _SETS = (set, frozenset)
 _COLLECTIONS = (dict, *_SETS, *_SEQUENCES)
+_PLAIN = (list, tuple, dict, Counter, *_SETS)
 
 
 class _Pair(NamedTuple):
@@ -149,7 +150,8 @@ class Walk:
         else:
             found = _bodies(a, b, place)
         # A slice or a copy of a subclass is of the built-in class, and has lost its attributes.
-        has_shed = type(actual) in (list, dict, set) and isinstance(expected, type(actual))
+        is_base = type(actual) in _PLAIN and isinstance(expected, type(actual))
+        has_shed = is_base and not is_named_tuple(expected)
         if (a.attributes or b.attributes) and (has_shed or _same_class(actual, expected)):
             found = itertools.chain(found, _attributes(actual, expected, a, b, place))
         return place, iter(found)
@@ -211,6 +213,9 @@ def _bodies(left: Level, right: Level, place: _Place) -> _Found:
 
 def _scalar_gap(a: Any, b: Any, place: _Place) -> str | None:
     """The kind of gap between two leaves, or None if they are equal."""
+    # NumPy says that five minutes equal 5.
+    if (is_time(a) and isinstance(b, NUMBERS)) or (is_time(b) and isinstance(a, NUMBERS)):
+        return "value"
     if isinstance(a, NUMBERS) and isinstance(b, NUMBERS):
         inexact = isinstance(a, INEXACT) or isinstance(b, INEXACT)
         return ("float" if inexact else "value") if unequal(a, b) else None

@@ -83,7 +83,7 @@ def movements(dispute: Dispute) -> Iterator[Movement]:
         speaks_for_the_answer = is_fine and not (in_extract and spares_extract) and not is_erratic
         if speaks_for_the_answer:
             _strike_flips(dispute, actual, expected)
-        movement = {}
+        movement, of_the_baseline = {}, dispute.offsets(expected, dispute.expected)
         # Both sides may move together, as when extract rounds. That explains no gap.
         for place, now in dispute.offsets(actual, expected).items():
             split = dispute.splits[place]
@@ -94,9 +94,24 @@ def movements(dispute: Dispute) -> Iterator[Movement]:
                 share = _most_rounding(dispute, split.kind)
             elif loss is _Loss.FLIPPED:
                 share = max(share, SLIGHT / MULTIPLE)
-            moved = finite_or_zero(abs(now - split.offset))
-            movement[place] = moved if is_free else np.minimum(moved, share * split.scale)
+            moved, most = finite_or_zero(abs(now - split.offset)), share * split.scale
+            if is_free and _extract_is_on_trial(dispute, place):
+                noise = finite_or_zero(abs(of_the_baseline.get(place, np.inf)))
+                is_free, most = False, np.maximum(most, MULTIPLE**2 * noise)
+            movement[place] = moved if is_free else np.minimum(moved, most)
         yield movement
+
+
+def _extract_is_on_trial(dispute: Dispute, place: Place) -> bool:
+    """Where accumulators keep their parts apart, it is extract that merges, so the noise that it
+    adds is no excuse either. Shaking the parts shows what it may rightly add."""
+    ours, theirs = dispute.actual.state, dispute.expected.state
+    if place.in_state or dispute.is_gross or dispute.is_opaque or len(ours) <= len(theirs):
+        return False
+    precision = dispute.precision
+    stored = [precision.profile(at) for at in precision.places if at.in_state]
+    can_be_shaken = all(np.all(each.counts) or not each.is_whole for each in stored)
+    return bool(theirs and dispute.stored_floats and can_be_shaken)
 
 
 def _has_moved(dispute: Dispute, after: Reading, before: Reading) -> bool:
@@ -111,6 +126,8 @@ def _loss_of_digits(dispute: Dispute, after: Reading, before: Reading) -> _Loss:
     A merge that goes through float32, or a shard that rounds its total to cents, moves a great
     deal. That is noise which the route adds, and no excuse.
     """
+    if after.state and before.state and after.state.keys() != before.state.keys():
+        return _Loss.SOME  # such as a float that is a key
     precision, moves, loss = dispute.precision, moved_numbers(after, before), _Loss.NONE
     largest = np.max(sizes_in([before.state[path] for path in moves]), initial=0)
     roundings = MULTIPLE**2 + 2 * dispute.row_count

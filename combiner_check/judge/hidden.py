@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from combiner_check.answers.floats import BFLOAT, DECIMAL, DOUBLE, EXACT, HALF, SINGLE, FloatType
+from combiner_check.judge.margins import GROSS
 from combiner_check.judge.places import sizes_in
 from combiner_check.judge.samples import Pick, Samples
 from combiner_check.values.walk import contents
@@ -22,6 +23,8 @@ _OFF_THE_GRID = SINGLE.eps**0.5
 _FEWEST_DECIMAL_DIGITS = 8
 # A double with no more digits than this has been rounded on purpose too.
 _ROUND_DIGITS = 10
+# A wobble of one rounding often comes again by chance, but not in this many probes.
+_FEWEST_TO_FOLLOW = 7
 
 
 def type_by_wobble(samples: Samples) -> FloatType:
@@ -80,14 +83,19 @@ def keeps_its_places(samples: Samples) -> bool:
 
 
 def _may_be_single(samples: Samples) -> bool:
-    """Its wobble is no float32's if it is rounded to some places, or if rows that are further
-    apart make it grow, as they do where the order really matters."""
+    """Its wobble is no float32's if it is rounded to some places. Nor if the order really matters:
+    then, as the rows move a little, the wobble grows or follows them, and is no new one."""
     if all(float(f"{size:.{_ROUND_DIGITS}g}") == size for size in samples.sizes):
         return False
-    apart = [(probe.jittered(_OFF_THE_GRID), place) for probe, place in samples.found]
-    moved = Samples([(probe, place) for probe, place in apart if place in probe.plain])
-    moves = moved.moves(attrgetter("reordered")) or [0.0]
-    return bool(np.median(moves) < ROUNDINGS_IN_A_WOBBLE * SINGLE.eps)
+    before: list[float] = []
+    after: list[float] = []
+    for probe, place in samples.found:
+        pair = [(each, place) for each in (probe, probe.jittered(_OFF_THE_GRID))]
+        moves = Samples([x for x in pair if place in x[0].plain]).moves(attrgetter("reordered"))
+        before, after = before + moves[:-1], after + moves[1:]
+    changes = [abs(new / old - 1) for old, new in zip(before, after, strict=True) if old]
+    follows = len(changes) >= _FEWEST_TO_FOLLOW and all(0 < x < GROSS for x in changes)
+    return not follows and bool(np.median(after or [0.0]) < ROUNDINGS_IN_A_WOBBLE * SINGLE.eps)
 
 
 def _has_a_floating_point(samples: Samples) -> bool:

@@ -115,16 +115,18 @@ class Judge:
                 return breach
             return Outcome.AGREES if trial.focus else self._validator.rule(breach, weigh)
         differences = self.differences(trial, actual, expected)
-        if not differences:
+        if not differences or (
+            weigh and not breach.error and self._shaker.covers(trial, differences)
+        ):
             return self._validator.rule(breach, weigh)
-        if not breach.error:
-            breach = replace(breach, gap=differences[0].first())
-        if weigh and not breach.error and self._shaker.covers(trial, differences):
-            return self._validator.rule(breach, weigh)
+        found = breach if breach.error else replace(breach, gap=differences[0].first())
         if not weigh or breach.hung or any(each.final for each in differences):
-            return breach
-        outcome = self._weigh(breach)
-        return breach if outcome is None else outcome
+            return found
+        if (outcome := self._weigh(breach)) is None:
+            return found
+        # Rounding in one field says nothing of those that `valid` judges.
+        validity = outcome if breach.error else self._validator.rule(breach, weigh)
+        return validity if isinstance(validity, Breach) else outcome
 
     def glance(self, trial: Trial) -> tuple[bool, Any]:
         """Whether a plan over all the rows is plainly right, and its outcome if it had one."""

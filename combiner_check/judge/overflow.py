@@ -219,11 +219,11 @@ def _climbs(dispute: Dispute) -> bool:
             if not _is_extreme(stored, split.kind.extreme).any():
                 return False
     # A field that does climb is no excuse for another. Only in half precision may a stored sum
-    # overflow behind an answer that stays put.
+    # overflow behind an answer that stays put, and not if the right one is known.
     kind = min([DOUBLE, *dispute.precision.places.values()], key=lambda kind: kind.extreme)
     wild = _wild_places(dispute)
     fields = [{place} for place in wild if not place.in_state]
-    if not fields or (kind.is_half and len(fields) < len(wild)):
+    if not fields or (kind.is_half and len(fields) < len(wild) and not dispute.against_known):
         fields = [{place for job in jobs for place in job}]
 
     def climbs(places: set[Place]) -> bool:

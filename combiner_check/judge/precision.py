@@ -115,7 +115,9 @@ class Precision:
         if own.eps < SINGLE.eps:
             return own
         usual = max(profile.declared, profile.hidden, float_type(baseline.get(path)))
-        return usual if EXACT < usual < own and not _mixes_types(data.rows) else own
+        if usual is EXACT:  # an integer, or a leaf that only this route makes
+            usual = max(DOUBLE, *self.places.values(), *map(float_type, baseline.values()), EXACT)
+        return usual if usual < own and not _mixes_types(data.rows) else own
 
     def allowance(self, gap: Gap, rows: int, in_state: bool = False, regroups: bool = True) -> Any:
         """The rounding that needs no evidence."""

@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 
 from combiner_check.answers.criteria import Criteria, Part, accepts, fields_of
+from combiner_check.answers.difference import as_number
 from combiner_check.answers.validity import Likely
 from combiner_check.errors import UsageError
 from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge import sequential
 from combiner_check.judge.guesses import guesses
+from combiner_check.judge.margins import is_gross
+from combiner_check.judge.places import are_comparable
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.trial import Breach, Outcome, Trial, has_answer
 from combiner_check.plan.relations import Compares
@@ -143,7 +146,11 @@ class Validator:
 def _is_an_amount(part: Part, data: DataSet) -> bool:
     """Whether a field is a share, a total or a tally by key, and not a flag, label or extreme."""
     value, twice = part.of(data.whole), data.outcome(compute([*data.positions] * 2))
-    if isinstance(twice, Raised) or not isinstance(value, int | np.integer | np.bool_):
+    doubled = fields_of(twice).get(part.keys[0], ("", None))[1]
+    in_rows = set(map(identity, contents(data.rows)))
+    if isinstance(value, bool | np.bool_):
+        return identity(part.keys[0]) in in_rows
+    if not are_comparable(value, doubled) or np.any(is_gross(value, doubled)):
         return True
-    adds_up = fields_of(twice).get(part.keys[0], ("", None))[1] != value
-    return bool(adds_up) or identity(part.keys[0]) in map(identity, contents(data.rows))
+    is_a_share = not isinstance(value, int | np.integer) and np.all(abs(as_number(value)) <= 1)
+    return bool(is_a_share and identity(value) not in in_rows) or identity(part.keys[0]) in in_rows
