@@ -131,6 +131,11 @@ def finite_sizes(leaf: Any) -> Any:
     return sizes[np.isfinite(sizes)]
 
 
+def is_integer(leaf: Any) -> bool:
+    """NumPy counts its durations as integers too."""
+    return isinstance(leaf, int | np.integer) and not isinstance(leaf, np.timedelta64)
+
+
 def is_number(leaf: Any) -> bool:
     if type(leaf) is float or type(leaf) is int:
         return True

@@ -41,9 +41,9 @@ class Samples:
         return [float(np.max(abs(offset(*pair))) / size) for pair, size in sized if size]
 
     def usual_move(self, rerun: Pick) -> Any:
-        """Element by element."""
+        """Element by element. It is the upper quartile, as noise is often zero by chance."""
         moves = [finite_or_zero(abs(offset(*pair))) for pair in self._pairs(rerun)]
-        return np.median(moves or [0.0], axis=0)
+        return np.quantile(moves or [0.0], 0.75, axis=0)
 
     def _pairs(self, rerun: Pick) -> Iterator[tuple[Any, Any]]:
         pairs = zip(self.in_rerun(rerun), self.values, strict=True)

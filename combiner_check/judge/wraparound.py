@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.floats import finite_sizes, offset
+from combiner_check.answers.floats import finite_sizes, is_integer, offset
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.places import are_comparable, places_of, sizes_in
@@ -39,7 +39,7 @@ def is_wraparound(dispute: Dispute) -> bool:
         return False
     ours, theirs = places_of(dispute.actual), places_of(dispute.expected)
     for a, b in ((ours[place], theirs[place]) for place in ours.keys() & theirs.keys()):
-        if isinstance(a, int | np.integer) and isinstance(b, int | np.integer):
+        if is_integer(a) and is_integer(b):
             if a != b and (int(a) - int(b)) % 2**64 == 0:
                 return True
         elif are_comparable(a, b):  # the sum has gone into a float since
