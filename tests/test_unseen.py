@@ -45,6 +45,8 @@ EXCUSED = {
     "gross_9": "PartsMeanPooledInSingle TopLabelByUnion PresentMeanCountsNan "
     "RunningMeanWithEpsilon HistogramMeanSingleKeys BufferedMeanSingleBlock RevenueParsedAsSingle "
     "MeanPulseHalfTotal MedianDroppedAtZero VotesShedByPlus LongestWaitLosesItsUnit",
+    "gross_10": "RoundedMeanMinutes StockMergedInCents NaiveSoftplusLoss FloatJitterAndLate "
+    "MostUrgentByWholeSeconds LatestThreeTruncated",
 }
 # One for each kind of case that the search did not make.
 UNREACHED = {

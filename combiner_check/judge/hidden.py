@@ -82,10 +82,14 @@ def keeps_its_places(samples: Samples) -> bool:
     return samples.declared is DECIMAL and all(0 <= _places(x) <= most for x in samples.values)
 
 
+def has_few_digits(samples: Samples) -> bool:
+    return all(float(f"{size:.{_ROUND_DIGITS}g}") == size for size in samples.sizes)
+
+
 def _may_be_single(samples: Samples) -> bool:
     """Its wobble is no float32's if it is rounded to some places. Nor if the order really matters:
     then, as the rows move a little, the wobble grows or follows them, and is no new one."""
-    if all(float(f"{size:.{_ROUND_DIGITS}g}") == size for size in samples.sizes):
+    if has_few_digits(samples):
         return False
     before: list[float] = []
     after: list[float] = []

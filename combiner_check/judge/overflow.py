@@ -193,6 +193,9 @@ def _loses_no_number(dispute: Dispute) -> bool:
         found += some_numbers(dispute.expected.answer).values()
         if any(abs(x) < np.inf for x in found) and all(x == x for x in found):
             return False
+        answers = (x.answer for x in (dispute.actual, dispute.expected))
+        if have_raised(dispute.actual, dispute.expected) and str in map(type, answers):
+            return False
     return not dispute.discrete - {()} and all(
         np.all(np.isfinite(a) == np.isfinite(b)) for a, b in pairs
     )

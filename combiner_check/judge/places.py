@@ -59,6 +59,10 @@ def are_comparable(a: Any, b: Any) -> bool:
     return getattr(a, "shape", ()) == getattr(b, "shape", ())
 
 
+def is_equal(a: Any, b: Any) -> bool:
+    return are_comparable(a, b) and not np.any(offset(a, b))
+
+
 def offsets(criteria: Criteria, after: Reading, before: Reading) -> Movement:
     """`after` less `before`, in each stored number, and wherever the answers' numbers differ."""
     gaps = [] if have_raised(after, before) else criteria.gaps(after.answer, before.answer)

@@ -99,11 +99,18 @@ class Precision:
         # An integer among floats may be a zero from `max(0, x)`, which stands for a float.
         if self._is_selected(place) or (own is EXACT and self.profile(place).declared is EXACT):
             return EXACT
-        return (
-            TIME
-            if own is TIME
-            else max(own if own.eps else self.profile(place).declared, profile.hidden)
-        )
+        if own is TIME:
+            return TIME
+        # An answer may wobble like a float32 only because a stored double is cut to some places.
+        is_inherited = not place.in_state and profile.hidden is SINGLE and not profile.narrow_type
+        hidden = EXACT if is_inherited and self._rounds_on_purpose else profile.hidden
+        return max(own if own.eps else self.profile(place).declared, hidden)
+
+    @cached_property
+    def _rounds_on_purpose(self) -> bool:
+        stored = {self.profile(at) for probe in self._probes for at in probe.plain if at.in_state}
+        are_wide = all(max(x.declared, x.hidden) < SINGLE for x in stored)
+        return are_wide and any(x.declared is DOUBLE and x.rounds_on_purpose for x in stored)
 
     def rightful_type(
         self, path: Path, leaf: Any, data: DataSet, baseline: Mapping[Path, Any]
@@ -144,9 +151,10 @@ class Precision:
 
     @cached_property
     def places(self) -> dict[Place, FloatType]:
-        """Every number that the probes held, with its stored type."""
+        """Every number that the probes held, with its stored type; but for settings."""
         found = {place: leaf for probe in self._probes for place, leaf in probe.plain.items()}
-        return {place: self.stored_type(place, leaf) for place, leaf in found.items()}
+        worked_out = (x for x in found if not x.in_state or self.profile(x).setting is None)
+        return {place: self.stored_type(place, found[place]) for place in worked_out}
 
     @cached_property
     def working_types(self) -> set[FloatType]:

@@ -24,12 +24,13 @@ from combiner_check.answers.floats import (
 )
 from combiner_check.judge.hidden import (
     ROUNDINGS_IN_A_WOBBLE,
+    has_few_digits,
     keeps_its_places,
     type_by_digits,
     type_by_wobble,
 )
 from combiner_check.judge.margins import GROSS
-from combiner_check.judge.places import are_comparable
+from combiner_check.judge.places import are_comparable, is_equal
 from combiner_check.judge.samples import Sample, Samples
 
 # The mean of one row is that row too, so a number must have had a choice of rows this often.
@@ -136,10 +137,10 @@ class Profile:
     def is_selected(self) -> bool:
         """Whether it is always what one of the rows gives alone, as a maximum is; or, of a
         duration, their sum. Neither needs any rounding."""
-        if len({np.shape(value) for value in self._values}) > 1:
-            return False
         if self.is_a_time_of_the_rows:
             return True
+        if len({np.shape(value) for value in self._values}) > 1:
+            return False
         choices = 0
         for (probe, place), value in zip(self._found, self._values, strict=True):
             # A row of another key gives nothing here.
@@ -164,11 +165,27 @@ class Profile:
     @cached_property
     def is_a_time_of_the_rows(self) -> bool:
         """Whether it is always one of their times, or the gap between two."""
-        if self.declared is not TIME or any(map(np.ndim, self._values)):
+        if self.declared is not TIME:
             return False
-        pairs = zip(self._found, self._values, strict=True)
-        is_always = all(value in probe.times_and_gaps for (probe, _), value in pairs)
-        return is_always and len(set(self._values)) >= _FEWEST_CHOICES
+        times = [set(value.flat) if np.ndim(value) else {value} for value in self._values]
+        pairs = zip(self._samples.probes, times, strict=True)
+        is_always = all(found <= probe.times_and_gaps for probe, found in pairs)
+        return is_always and len(set().union(*times)) >= _FEWEST_CHOICES
+
+    @cached_property
+    def setting(self) -> Any:
+        """Its value, if it is one that no rows change, such as a threshold. Otherwise None."""
+        first = self._values[0] if self._values and np.all(self._sizes > 0) else None
+        if not (self.is_finite and all(is_equal(value, first) for value in self._values)):
+            return None
+        reruns = attrgetter("repeated"), attrgetter("in_turn"), lambda x: x.jittered(GROSS).plain
+        others = (value for rerun in reruns for value in self._samples.in_rerun(rerun))
+        return first if all(is_equal(value, first) for value in others) else None
+
+    @cached_property
+    def rounds_on_purpose(self) -> bool:
+        """Whether it is cut to some places as it goes, so that the order of the rows shows."""
+        return self.wobble > DOUBLE.unmeasured * self.usual and has_few_digits(self._samples)
 
     @cached_property
     def keeps_its_places(self) -> bool:

@@ -32,7 +32,7 @@ from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.margins import DIGITS_KEPT, MOST_LEAN, MULTIPLE, SLIGHT
 from combiner_check.judge.nudge import like
-from combiner_check.judge.places import Movement, Place, offsets
+from combiner_check.judge.places import Movement, Place, is_equal, offsets
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.reruns import Reading, Rerun, Shaken
 from combiner_check.judge.trial import Trial
@@ -131,12 +131,15 @@ class Shaker:
     def _shaken(
         self, type_of: TypeOf, random: Random, roundings: float, path: Path, leaf: Any
     ) -> Any:
-        if float_type(leaf) in (EXACT, TIME):
+        place, is_array = Place(True, path), isinstance(leaf, np.ndarray)
+        # A setting never rounds, and the code may look it up in a table.
+        if float_type(leaf) in (EXACT, TIME) or is_equal(
+            leaf, self._precision.profile(place).setting
+        ):
             return leaf
         if np.iscomplexobj(leaf):  # each part rounds by itself, which turns the number a little
             shake = partial(self._shaken, type_of, random, roundings, path)
             return like(leaf, shake(leaf.real) + 1j * shake(leaf.imag))
-        place, is_array = Place(True, path), isinstance(leaf, np.ndarray)
         eps = type_of(path, leaf).eps
         draw: Any = random.uniform(-1, 1)
         if is_array:
