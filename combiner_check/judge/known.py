@@ -49,12 +49,11 @@ def overrules_rounding(dispute: Dispute) -> bool:
         parts = [
             places_in_answer(Rerun(dispute.data).reading(compute(shard)).answer) for shard in shards
         ]
-        places = {
-            place
-            for place, split in dispute.splits.items()
-            for terms in [_largest([part.get(place) for part in parts], split)]
-            if is_large(split, np.maximum(_size_to_hold_to(dispute, split), terms))
-        }
+        places = set()
+        for place, split in dispute.splits.items():
+            terms = _largest([part.get(place) for part in parts], split)
+            if is_large(split, np.maximum(_size_to_hold_to(dispute, split), terms)):
+                places.add(place)
         if not places:
             return False
     return dispute.baseline.step is Step.EXAMPLE or _reference_is_steady(dispute, places)

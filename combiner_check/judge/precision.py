@@ -123,7 +123,7 @@ class Precision:
             return own
         usual = max(profile.declared, profile.hidden, float_type(baseline.get(path)))
         if usual is EXACT:  # an integer, or a leaf that only this route makes
-            usual = max(DOUBLE, *self.places.values(), *map(float_type, baseline.values()), EXACT)
+            usual = max([DOUBLE, *self.places.values(), *map(float_type, baseline.values())])
         return usual if usual < own and not _mixes_types(data.rows) else own
 
     def allowance(self, gap: Gap, rows: int, in_state: bool = False, regroups: bool = True) -> Any:
