@@ -58,10 +58,7 @@ def _allowance(dispute: Dispute, place: Place) -> Any:
 
 def _of_a_slight_gap(dispute: Dispute, split: Split) -> Iterator[Any]:
     if np.ndim(split.size):
-        # A decomposition is accurate only against the largest number in its array.
-        roundings = _ROUNDINGS_IN_AN_SVD if split.kind is DOUBLE else MULTIPLE**2
-        largest = roundings * split.kind.eps * np.max(split.size, initial=0)
-        yield np.minimum(largest, SLIGHT * split.size)
+        yield np.minimum(_of_a_decomposition(split), SLIGHT * split.size)
     if dispute.against_known or dispute.is_blind_to(split):
         yield _residue(dispute, split)
     elif split.profile.has_rounded:
@@ -84,11 +81,17 @@ def _out_of_sight(dispute: Dispute, split: Split) -> Iterator[Any]:
         yield MULTIPLE * DECIMAL.eps * split.usual * expected_is_zero
     if np.ndim(split.size) and dispute.has_a_vanishing_row:
         # A decomposition drops what vanishes beside the rest of its rows, and gives noise for it.
-        yield residue
+        yield np.maximum(residue, _of_a_decomposition(split))
     if dispute.is_opaque:
         # A variance of equal rows is the square of one rounding, whichever way that goes.
         rounding = MULTIPLE * split.kind.eps * dispute.largest_row
         yield np.minimum(rounding**2, split.kind.unmeasured * split.usual)
+
+
+def _of_a_decomposition(split: Split) -> Any:
+    """It is accurate only against the largest number in its array."""
+    roundings = _ROUNDINGS_IN_AN_SVD if split.kind is DOUBLE else MULTIPLE**2
+    return min(roundings * split.kind.eps, SLIGHT) * np.max(split.size, initial=0)
 
 
 def _residue(dispute: Dispute, split: Split) -> Any:

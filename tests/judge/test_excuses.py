@@ -180,6 +180,16 @@ def test_factors_may_differ_by_the_tolerance_of_an_svd_but_not_by_a_cast():
     assert ruling(Root(), rows, **options) == DIFFERS
 
 
+@pytest.mark.parametrize(("tiny", "is_excused"), [(1e-15, True), (1e-10, False)])
+def test_an_array_may_lose_only_what_vanishes_beside_its_largest_number(tiny, is_excused):
+    options = ZOO["Ridge"].options | {"batch": None, "pinned": []}
+    trial = [[0.0] * 4, [0.0, 0.0, 1.0, 0.0], [1.0, tiny, 1e-18, 1.0]], compute(range(3)), REFERENCE
+    assert ruling(ZOO["Ridge"].cls(), *trial, **options) != DIFFERS
+    flushed = ZOO["RidgeFlushesSmallWeights"].cls()
+    options["reference"] = lambda rows: ZOO["Ridge"].cls().extract(flushed.of(np.array(rows)))
+    assert (ruling(flushed, *trial, **options) != DIFFERS) == is_excused
+
+
 def test_a_number_that_is_always_zero_may_scatter_but_not_lean():
     import tensorflow as tf
 
