@@ -83,7 +83,8 @@ def movements(dispute: Dispute) -> Iterator[Movement]:
         speaks_for_the_answer = is_fine and not (in_extract and spares_extract) and not is_erratic
         if speaks_for_the_answer:
             _strike_flips(dispute, actual, expected)
-        movement, of_the_baseline = {}, dispute.offsets(expected, dispute.expected)
+        movement, on_trial = {}, speaks_for_the_answer and _extract_is_on_trial(dispute)
+        of_the_baseline = dispute.offsets(expected, dispute.expected) if on_trial else {}
         # Both sides may move together, as when extract rounds. That explains no gap.
         for place, now in dispute.offsets(actual, expected).items():
             split = dispute.splits[place]
@@ -95,18 +96,18 @@ def movements(dispute: Dispute) -> Iterator[Movement]:
             elif loss is _Loss.FLIPPED:
                 share = max(share, SLIGHT / MULTIPLE)
             moved, most = finite_or_zero(abs(now - split.offset)), share * split.scale
-            if is_free and _extract_is_on_trial(dispute, place):
+            if on_trial and not place.in_state:
                 noise = finite_or_zero(abs(of_the_baseline.get(place, np.inf)))
                 is_free, most = False, np.maximum(most, MULTIPLE**2 * noise)
             movement[place] = moved if is_free else np.minimum(moved, most)
         yield movement
 
 
-def _extract_is_on_trial(dispute: Dispute, place: Place) -> bool:
+def _extract_is_on_trial(dispute: Dispute) -> bool:
     """Where accumulators keep their parts apart, it is extract that merges, so the noise that it
     adds is no excuse either. Shaking the parts shows what it may rightly add."""
     ours, theirs = dispute.actual.state, dispute.expected.state
-    if place.in_state or dispute.is_gross or dispute.is_opaque or len(ours) <= len(theirs):
+    if dispute.is_gross or dispute.is_opaque or len(ours) <= len(theirs):
         return False
     precision = dispute.precision
     stored = [precision.profile(at) for at in precision.places if at.in_state]

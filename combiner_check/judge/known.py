@@ -42,14 +42,13 @@ def overrules_rounding(dispute: Dispute) -> bool:
 
     Rounding that wipes out an answer is a fault, unless the rows do not determine that answer.
     """
-    places = None
+    places: set[Place] = set()
     if has_answer(dispute.actual.answer):
         # A sum that cancels is as good as its terms allow.
         shards = pieces(sorted(dispute.trial.plan.all_rows()), _PIECES)
         parts = [
             places_in_answer(Rerun(dispute.data).reading(compute(shard)).answer) for shard in shards
         ]
-        places = set()
         for place, split in dispute.splits.items():
             terms = _largest([part.get(place) for part in parts], split)
             if is_large(split, np.maximum(_size_to_hold_to(dispute, split), terms)):
@@ -112,10 +111,10 @@ def disturbed_answers(data: DataSet, plan: Schedule, domain: Domain, eps: float)
             yield answer
 
 
-def _reference_is_steady(dispute: Dispute, places: set[Place] | None) -> bool:
-    """Whether the rows determine it, at these places or at all, even as the combiner's type holds
-    them. But a float32 that cannot tell the usual rows apart, as with seconds since 1970, is no
-    excuse."""
+def _reference_is_steady(dispute: Dispute, places: set[Place]) -> bool:
+    """Whether the rows determine it, at these places or else at all, even as the combiner's type
+    holds them. But a float32 that cannot tell the usual rows apart, as with seconds since 1970, is
+    no excuse."""
 
     def is_steady(data: DataSet, plan: Schedule, eps: float) -> bool:
         found = places_in_answer(data.outcome(plan))

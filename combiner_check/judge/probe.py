@@ -40,12 +40,15 @@ class Probe:
     def __init__(self, data: DataSet, min_batch: int, plan_of: PlanOf) -> None:
         self.data, self.min_batch, self._plan_of = data, min_batch, plan_of
         self._jittered: dict[float, Probe] = {}
-        self.plain = _sampled(Rerun(data).reading(self._plan_of(data.positions)))
+        self.plain = self._at_once(data.positions)
+
+    def _at_once(self, rows: Sequence[int]) -> dict[Place, Any]:
+        return _sampled(Rerun(self.data).reading(self._plan_of(rows)))
 
     @cached_property
     def reordered(self) -> dict[Place, Any]:
         rows = self.data.positions
-        return _sampled(Rerun(self.data).reading(self._plan_of([*rows[1::2], *rows[::2][::-1]])))
+        return self._at_once([*rows[1::2], *rows[::2][::-1]])
 
     @cached_property
     def is_steady(self) -> bool:
@@ -72,24 +75,23 @@ class Probe:
     @cached_property
     def repeated(self) -> dict[Place, Any]:
         """All the rows, several times over."""
-        return _sampled(Rerun(self.data).reading(self._plan_of([*self.data.positions] * _REPEATS)))
+        return self._at_once([*self.data.positions] * _REPEATS)
 
     @cached_property
     def in_runs(self) -> dict[Place, Any]:
         """The same, with equal rows together."""
         rows = sorted([*self.data.positions] * _REPEATS)
-        return _sampled(Rerun(self.data).reading(self._plan_of(rows)))
+        return self._at_once(rows)
 
     @cached_property
     def alone(self) -> list[dict[Place, Any]]:
         """Each row by itself, if need be repeated to fill a batch."""
-        plans = (self._plan_of([position] * self.min_batch) for position in self.data.positions)
-        return [_sampled(Rerun(self.data).reading(plan)) for plan in plans]
+        return [self._at_once([position] * self.min_batch) for position in self.data.positions]
 
     @cached_property
     def twice(self) -> dict[Place, Any]:
         """The first row by itself, but twice as often."""
-        return _sampled(Rerun(self.data).reading(self._plan_of([0] * 2 * self.min_batch)))
+        return self._at_once([0] * 2 * self.min_batch)
 
     @cached_property
     def has_singles(self) -> bool:

@@ -43,7 +43,7 @@ class Profile:
     """What the probes show of one leaf."""
 
     def __init__(self, found: list[Sample]) -> None:
-        self._found, self._samples = found, Samples(found)
+        self._samples = Samples(found)
         self._values, self._sizes = self._samples.values, self._samples.sizes
         self.declared = self._samples.declared
 
@@ -51,7 +51,7 @@ class Profile:
     def by_type(self) -> dict[FloatType, Profile]:
         """Keys too rare to be told apart share a profile, but may hold numbers of several types."""
         groups = defaultdict(list)
-        for sample, value in zip(self._found, self._values, strict=True):
+        for sample, value in zip(self._samples.found, self._values, strict=True):
             groups[float_type(value)].append(sample)
         return {kind: Profile(x) for kind, x in groups.items() if kind.eps and len(groups) > 1}
 
@@ -127,7 +127,7 @@ class Profile:
     @cached_property
     def counts(self) -> Any:
         """Element by element, whether it is whole, and never more than the number of rows."""
-        pairs = zip(self._found, self._values, strict=True)
+        pairs = zip(self._samples.found, self._values, strict=True)
         sizes = ((magnitude(x, x), len(probe.data.rows)) for (probe, _), x in pairs)
         found = [(size % 1 == 0) & (size <= rows) for size, rows in sizes]
         is_regular = len(set(map(np.shape, found))) == 1
@@ -142,7 +142,7 @@ class Profile:
         if len({np.shape(value) for value in self._values}) > 1:
             return False
         choices = 0
-        for (probe, place), value in zip(self._found, self._values, strict=True):
+        for (probe, place), value in zip(self._samples.found, self._values, strict=True):
             # A row of another key gives nothing here.
             alone = [each[place] for each in probe.alone if place in each]
             if not (alone and all(are_comparable(each, value) for each in alone)):
@@ -205,7 +205,9 @@ class Profile:
     @cached_property
     def may_lean(self) -> bool:
         """Whether it rounds within a batch, so that on equal rows every rounding may go one way."""
-        pairs = ((probe.repeated.get(at), probe.in_runs.get(at)) for probe, at in self._found)
+        pairs = (
+            (probe.repeated.get(at), probe.in_runs.get(at)) for probe, at in self._samples.found
+        )
         longer = (np.any(offset(*pair)) for pair in pairs if are_comparable(*pair))
         return self.follows_the_mode or self.wobble > 0 or any(longer)
 

@@ -145,12 +145,14 @@ class Validator:
 
 def _is_an_amount(part: Part, data: DataSet) -> bool:
     """Whether a field is a share, a total or a tally by key, and not a flag, label or extreme."""
-    value, twice = part.of(data.whole), data.outcome(compute([*data.positions] * 2))
-    doubled = fields_of(twice).get(part.keys[0], ("", None))[1]
-    in_rows = set(map(identity, contents(data.rows)))
+    value, in_rows = part.of(data.whole), set(map(identity, contents(data.rows)))
+    if identity(part.keys[0]) in in_rows:
+        return True
     if isinstance(value, bool | np.bool_):
-        return identity(part.keys[0]) in in_rows
+        return False
+    twice = fields_of(data.outcome(compute([*data.positions] * 2)))
+    doubled = twice.get(part.keys[0], ("", None))[1]
     if not are_comparable(value, doubled) or np.any(is_gross(value, doubled)):
         return True
     is_a_share = not isinstance(value, int | np.integer) and np.all(abs(as_number(value)) <= 1)
-    return bool(is_a_share and identity(value) not in in_rows) or identity(part.keys[0]) in in_rows
+    return bool(is_a_share and identity(value) not in in_rows)
