@@ -6,7 +6,8 @@ import itertools
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -157,11 +158,18 @@ class Walk:
         return place, iter(found)
 
     def _type_gap(self, actual: Any, expected: Any) -> str:
-        if self.strict_type and type(actual) is not type(expected):
+        kinds = type(actual), type(expected)
+        if kinds[0] is not kinds[1] and (self.strict_type or _are_alternatives(*kinds)):
             return f"got a {type(actual).__name__}, expected a {type(expected).__name__}"
         if self.strict_dtype and (a := dtype_name(actual)) != (b := dtype_name(expected)):
             return f"got dtype {a}, expected {b}"
         return ""
+
+
+def _are_alternatives(a: type, b: type) -> bool:
+    """Such as `Dollars` and `Euros`: two kinds of number that one module sets apart."""
+    are_siblings = (a.__module__, a.__base__) == (b.__module__, b.__base__)
+    return are_siblings and a.__base__ in (int, float, Decimal) and a.__name__ != b.__name__
 
 
 def _lined_up(actual: Any, expected: Any, sort: bool) -> tuple[Level, Level]:
@@ -176,6 +184,9 @@ def _lined_up(actual: Any, expected: Any, sort: bool) -> tuple[Level, Level]:
 
 def _opened(value: Any, other: Any, sort: bool) -> Level:
     """A frame is its columns, except against a list of rows or where its rows have no order."""
+    if isinstance(value, Decimal | date | timedelta):  # a subclass may carry a currency or a source
+        shown = getattr(value, "__dict__", {}).items()
+        return Level(value, {name: x for name, x in shown if not name.startswith("_")})
     if not is_tabular(value):
         return open_level(value)
     if is_a(value, "pandas", "DataFrame", "Series"):

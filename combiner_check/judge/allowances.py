@@ -7,7 +7,7 @@ few roundings of its own, and more only where no experiment can reach.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any
 
@@ -25,6 +25,8 @@ _LEAST_RESIDUE = 1e-3
 # In doubles, LAPACK stops when it is within 100 roundings, and a plan may call it several times.
 _ROUNDINGS_IN_AN_SVD = 512
 
+Allowance = Callable[[Dispute, Split], Any]
+
 
 def movements(dispute: Dispute) -> Iterator[Movement]:
     yield {place: _allowance(dispute, place) / MULTIPLE for place in dispute.splits}
@@ -34,7 +36,19 @@ def _allowance(dispute: Dispute, place: Place) -> Any:
     split, regroups = dispute.splits[place], dispute.trial.relation.regroups
     if not (place.in_state or dispute.can_be_excused(place)):
         return 0.0
+    limits = [_own_roundings(dispute, place), _flushed_to_zero(dispute, split)]
+    if regroups and dispute.can_be_excused(place) and split.kind is not TIME:
+        allowances = FOR_ANY_GAP if dispute.is_gross else FOR_ANY_GAP + FOR_A_SLIGHT_GAP
+        limits += (allowance(dispute, split) for allowance in allowances)
+    is_whole = split.profile.is_exactly_whole(split.kind, split.actual, split.expected)
+    return reduce(np.maximum, limits) * ~is_whole
+
+
+def _own_roundings(dispute: Dispute, place: Place) -> Any:
+    split, regroups = dispute.splits[place], dispute.trial.relation.regroups
     sides, is_slight = (split.actual, split.expected), not dispute.is_gross
+    if split.is_complex and not is_slight:  # its size may be that of the other part
+        return 0.0
     leans = not is_slight and place.in_state and split.kind is not TIME and split.profile.may_lean
     rows = dispute.row_count if is_slight or leans else 1
     if split.kind is TIME and not split.profile.has_rounded:
@@ -43,49 +57,78 @@ def _allowance(dispute: Dispute, place: Place) -> Any:
     limits = [ulps(split.kind, *sides, rows, regroups)]
     if split.kind is SINGLE and regroups and dispute.can_be_excused(place):
         limits.append(min(rows * SINGLE.eps / 2, MOST_LEAN) * split.size)
-    if split.is_complex and not is_slight:  # its size may be that of the other part
-        limits = [0.0]
     if is_slight and place.in_state:
         gap = Gap("", "float", *sides, keys=place.path)
         limits.append(dispute.precision.allowance(gap, rows, True, regroups))
-    if split.ignores_the_mode:  # a framework may flush tiny numbers to zero
-        limits.append(4 * split.kind.floor)
-    if regroups and dispute.can_be_excused(place) and split.kind is not TIME:
-        limits += _out_of_sight(dispute, split)
-        limits += _of_a_slight_gap(dispute, split) if is_slight else ()
-    return reduce(np.maximum, limits) * ~split.profile.is_exactly_whole(split.kind, *sides)
+    return reduce(np.maximum, limits)
 
 
-def _of_a_slight_gap(dispute: Dispute, split: Split) -> Iterator[Any]:
-    if np.ndim(split.size):
-        yield np.minimum(_of_a_decomposition(split), SLIGHT * split.size)
-    if dispute.against_known or dispute.is_blind_to(split):
-        yield _residue(dispute, split)
-    elif split.profile.has_rounded:
-        # Any mode moves both terms of a*b - c*d the same way, so it may not show their rounding.
-        yield np.minimum(_residue(dispute, split), split.kind.eps**DIGITS_KEPT * split.size)
+def _flushed_to_zero(dispute: Dispute, split: Split) -> Any:
+    """A framework may do that to tiny numbers."""
+    return 4 * split.kind.floor * split.ignores_the_mode
 
 
-def _out_of_sight(dispute: Dispute, split: Split) -> Iterator[Any]:
-    """For rounding that leaves a number near zero, where neither mode nor shake can show it."""
+def _unseen_residue(dispute: Dispute, split: Split) -> Any:
+    """What is left of usual numbers that cancel is a rounding of their size, or nothing at all.
+    A solver is one call, whose error in its least value may be the same in every mode."""
+    if not (
+        dispute.is_blind_to(split) or (_may_be_solved(dispute, split) and split.profile.has_rounded)
+    ):
+        return 0.0
     residue = _residue(dispute, split)
-    actual_is_zero, expected_is_zero = (as_number(x) == 0 for x in (split.actual, split.expected))
-    # A decomposition is one call, whose error in its least value may be the same in every mode.
-    if dispute.is_blind_to(split) or (np.ndim(split.size) and split.profile.has_rounded):
-        # What is left of usual numbers is a rounding of their size, or nothing at all. A long
-        # product is far smaller still.
-        least = _LEAST_RESIDUE * residue / MULTIPLE
-        yield residue * (actual_is_zero | expected_is_zero | (split.size > least))
-    if dispute.against_known:
-        # A reference in Decimals rounds too, and its logarithms follow no mode.
-        yield MULTIPLE * DECIMAL.eps * split.usual * expected_is_zero
-    if np.ndim(split.size) and dispute.has_a_vanishing_row:
-        # A decomposition drops what vanishes beside the rest of its rows, and gives noise for it.
-        yield np.maximum(residue, _of_a_decomposition(split))
-    if dispute.is_opaque:
-        # A variance of equal rows is the square of one rounding, whichever way that goes.
-        rounding = MULTIPLE * split.kind.eps * dispute.largest_row
-        yield np.minimum(rounding**2, split.kind.unmeasured * split.usual)
+    is_zero = (as_number(split.actual) == 0) | (as_number(split.expected) == 0)
+    # A long product is far smaller still.
+    return residue * (is_zero | (split.size > _LEAST_RESIDUE * residue / MULTIPLE))
+
+
+def _decimal_reference(dispute: Dispute, split: Split) -> Any:
+    """One that works in Decimals rounds too, and its logarithms follow no mode."""
+    is_zero = as_number(split.expected) == 0
+    return MULTIPLE * DECIMAL.eps * split.usual * is_zero if dispute.against_known else 0.0
+
+
+def _vanishing_row(dispute: Dispute, split: Split) -> Any:
+    """A decomposition drops what vanishes beside the rest of its rows, and gives noise for it."""
+    if not (np.ndim(split.size) and dispute.has_a_vanishing_row and _may_be_solved(dispute, split)):
+        return 0.0
+    return np.maximum(_residue(dispute, split), _of_a_decomposition(split))
+
+
+def _hidden_square(dispute: Dispute, split: Split) -> Any:
+    """A variance of equal rows is the square of one rounding, whichever way that goes."""
+    if not dispute.is_opaque:
+        return 0.0
+    rounding = MULTIPLE * split.kind.eps * dispute.largest_row
+    return np.minimum(rounding**2, split.kind.unmeasured * split.usual)
+
+
+def _solver_tolerance(dispute: Dispute, split: Split) -> Any:
+    if not _may_be_solved(dispute, split):
+        return 0.0
+    return np.minimum(_of_a_decomposition(split), SLIGHT * split.size)
+
+
+def _slight_residue(dispute: Dispute, split: Split) -> Any:
+    if dispute.against_known or dispute.is_blind_to(split):
+        return _residue(dispute, split)
+    if not split.profile.has_rounded:
+        return 0.0
+    # Any mode moves both terms of a*b - c*d the same way, so it may not show their rounding.
+    return np.minimum(_residue(dispute, split), split.kind.eps**DIGITS_KEPT * split.size)
+
+
+# The first are for rounding that leaves a number near zero, where no experiment can show it.
+FOR_ANY_GAP: tuple[Allowance, ...] = (
+    _unseen_residue,
+    _decimal_reference,
+    _vanishing_row,
+    _hidden_square,
+)
+FOR_A_SLIGHT_GAP: tuple[Allowance, ...] = (_solver_tolerance, _slight_residue)
+
+
+def _may_be_solved(dispute: Dispute, split: Split) -> bool:
+    return bool(np.ndim(split.size)) and not dispute.is_plain
 
 
 def _of_a_decomposition(split: Split) -> Any:

@@ -33,6 +33,7 @@ from combiner_check.judge.nudge import Domain
 from combiner_check.judge.places import Movement, Place, are_comparable, is_under, offsets, sizes_in
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.profile import Profile
+from combiner_check.judge.reach import is_plain
 from combiner_check.judge.reruns import Reading, Rerun, have_raised
 from combiner_check.judge.trial import Trial
 from combiner_check.plan.relations import Compares
@@ -146,10 +147,13 @@ class Dispute:
         return not (self.against_known and self.shows_its_floats) or expected in held
 
     def _needs_no_rounding(self, place: Place, gap: Gap) -> bool:
-        """Whether `reference` shows that a Decimal or a time can be had exactly."""
+        """Whether `reference` shows that it is always off, or that it can be had exactly."""
+        if self.baseline.step is not Step.REFERENCE:
+            return False
+        if self.precision.is_biased(place):
+            return True
         kind = float_type(gap.expected)
-        is_alike = kind in (DECIMAL, TIME) and float_type(gap.actual) is kind
-        if not (is_alike and self.baseline.step is Step.REFERENCE):
+        if not (kind in (DECIMAL, TIME) and float_type(gap.actual) is kind):
             return False
         profile = self.precision.of_the_reference.profile(place)
         return profile.is_a_time_of_the_rows or (kind is DECIMAL and profile.keeps_its_places)
@@ -230,6 +234,11 @@ class Dispute:
     def distinct_rows(self) -> list[Any]:
         rows = [self.data.rows[i] for i in used_positions(self.trial.plan)]
         return list(dict(zip(map(id, rows), rows, strict=True)).values())
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether neither side calls a solver or a framework."""
+        return all(is_plain(self.data, plan) for plan in (self.trial.plan, self.baseline))
 
     @cached_property
     def shows_its_floats(self) -> bool:

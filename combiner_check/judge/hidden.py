@@ -91,6 +91,10 @@ def _may_be_single(samples: Samples) -> bool:
     then, as the rows move a little, the wobble grows or follows them, and is no new one."""
     if has_few_digits(samples):
         return False
+    # In plain arithmetic the mode reaches a float32 too.
+    moves = samples.moves(attrgetter("rounded"))
+    if max(moves, default=0) < DOUBLE.unmeasured and all(x.is_plain for x in samples.probes):
+        return False
     before: list[float] = []
     after: list[float] = []
     for probe, place in samples.found:

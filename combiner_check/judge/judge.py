@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -20,22 +22,22 @@ from combiner_check.judge import known, overflow, sequential
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.drift import is_drift
 from combiner_check.judge.nudge import Domain
+from combiner_check.judge.places import Place
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.rounding import shows_rounding
 from combiner_check.judge.shakes import Shaker
 from combiner_check.judge.trial import Breach, Outcome, Trial, has_answer
 from combiner_check.judge.validator import Validator
 from combiner_check.judge.wraparound import is_wraparound
-from combiner_check.plan.relations import UNSHARDED, Compares
+from combiner_check.plan.relations import REFERENCE, UNSHARDED, Compares
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, compute
+from combiner_check.values.walk import size
 
 # The range of a field is taken from this many rows.
 _ROWS_FOR_A_DOMAIN = 150
 # An extract that is random may give one answer many times running, so it is asked this often.
 _READS_TO_BE_SURE = 200
-# To run out of memory on so few is a fault, and no limit of the machine.
-_ROWS_THAT_ALWAYS_FIT = 100
 
 
 class ReadFirst(Run):
@@ -52,11 +54,11 @@ class ReadFirst(Run):
         return super().step(plan, inputs, batch)
 
 
-def _ran_out_of_memory(error: BaseException) -> bool:
-    """Python gives no message, and these libraries have subclasses. Any other was by choice."""
-    is_bare = type(error) is MemoryError and not error.args
-    of_a_library = type(error).__module__.startswith(("numpy", "pyarrow"))
-    return is_bare or (isinstance(error, MemoryError) and of_a_library)
+def _outgrew_the_machine(error: BaseException, rows: Sequence[Any]) -> bool:
+    """Whether NumPy could not find room for an array of about a number for each pair of values.
+    One sized by a value, such as an id, is a fault on any machine."""
+    asked = math.prod(getattr(error, "shape", [math.inf]))
+    return isinstance(error, MemoryError) and asked <= size(rows, opaque=1) ** 2
 
 
 class Judge:
@@ -162,8 +164,7 @@ class Judge:
             return not self._validator.has_answer(trial)
         # One batch must take what shards of the same rows can, so long as it fits in memory.
         shards_answer = relation is UNSHARDED and has_answer(breach.actual)
-        is_too_large = len(trial.data.rows) > _ROWS_THAT_ALWAYS_FIT and _ran_out_of_memory(error)
-        return not shards_answer or is_too_large
+        return not shards_answer or _outgrew_the_machine(error, trial.data.rows)
 
     def differences(self, trial: Trial, actual: Any, expected: Any) -> list[Difference]:
         """What sets two outcomes apart, beyond the rounding that needs no evidence."""
@@ -176,6 +177,8 @@ class Judge:
         rows = len(trial.data.rows)
 
         def allowance(gap: Gap) -> Any:
+            if relation is REFERENCE and self.precision.is_biased(Place(False, gap.keys)):
+                return 0.0
             if relation.compares is Compares.KNOWN_ANSWER:  # the combiner's type is what counts
                 gap = gap._replace(actual=gap.expected, expected=gap.actual)
             return self.precision.allowance(gap, rows, regroups=relation.regroups)
@@ -215,6 +218,8 @@ class Judge:
         if not (is_drift(dispute) or shows_rounding(dispute, self._shaker)):
             is_unsure = overflow.may_underflow(dispute) or overflow.hides_the_evidence(dispute)
             return self._unless_tame_rows_differ(dispute) if is_unsure and not is_example else None
+        if known.is_off_at_every_such_size(dispute, self._supply):
+            return None
         # An answer that is truly zero is all rounding, which is harmless beside the rows.
         rows = dispute.largest_row
         wiped_out = any(

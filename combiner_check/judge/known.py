@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import reduce
-from itertools import chain
+from itertools import chain, cycle, islice
 from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.difference import as_number
+from combiner_check.answers.difference import Gap, as_number
 from combiner_check.answers.floats import DOUBLE, SINGLE, magnitude, offset
 from combiner_check.execute.interpreter import DataSet, Raised
+from combiner_check.judge.bias import both_answers
 from combiner_check.judge.dispute import Dispute, Split
 from combiner_check.judge.margins import GROSS, SLIGHT
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.nudge import Domain, jittered
 from combiner_check.judge.places import Place, are_comparable, is_under, places_in_answer, sizes_in
 from combiner_check.judge.reruns import Rerun, Rounded
+from combiner_check.judge.sequential import RowSupply
 from combiner_check.judge.trial import has_answer
 from combiner_check.plan.relations import REFERENCE
 from combiner_check.plan.shapes import pieces
@@ -30,6 +32,8 @@ _PIECES = 8
 _NUDGES = 6
 # A nudge moves a row by up to 8 ulps, so a steady answer such as a variance moves by twice that.
 _NUDGE_ULPS = 16
+# A percentile has a tie every 100 rows. Even multiples round just as their halves do.
+_LARGEST_TIE, _MULTIPLES = 100, range(1, 32, 2)
 
 
 def is_large(split: Split, scale: Any) -> bool:
@@ -98,6 +102,33 @@ def leaves_no_tie(dispute: Dispute) -> bool:
     return not any(
         is_under(keys, {x.gap.keys for x in each}) for each in gaps for keys in dispute.discrete
     )
+
+
+def is_off_at_every_such_size(dispute: Dispute, supply: RowSupply) -> bool:
+    """Where `0.8 * n` is whole, rounding may pick either of two ranks. But it picks the wrong one
+    only for some multiples of n, whereas an off-by-one does so for all, and for no size between."""
+
+    def are_apart(*answers: Any) -> bool:
+        found = dispute.compare(*answers) if all(map(has_answer, answers)) else []
+        return any(_is_plain_to_see(dispute, each.gap) for each in found)
+
+    def is_off(size: int) -> bool:
+        data = dispute.data.with_rows(supply.unique([*islice(cycle(supply.distinct(size)), size)]))
+        return are_apart(*both_answers(data, data.positions))
+
+    if dispute.baseline.step is not Step.REFERENCE or dispute.row_count > _LARGEST_TIE:
+        return False
+    sizes = (dispute.row_count * times for times in _MULTIPLES)
+    return are_apart(dispute.actual.answer, dispute.expected.answer) and all(
+        is_off(size) and not is_off(size + 1) for size in sizes
+    )
+
+
+def _is_plain_to_see(dispute: Dispute, gap: Gap) -> bool:
+    if gap.kind != "float":
+        return True
+    usual = dispute.precision.profile(Place(False, gap.keys)).usual
+    return bool(np.any(abs(offset(gap.actual, gap.expected)) > SLIGHT * usual))
 
 
 def disturbed_answers(data: DataSet, plan: Schedule, domain: Domain, eps: float) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from decimal import DecimalException
 from functools import partial
 from itertools import chain, starmap
 from operator import is_
@@ -12,16 +13,21 @@ import numpy as np
 
 from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import (
+    DECIMAL,
     DOUBLE,
     EXACT,
     TIME,
     FloatType,
     finite_sizes,
     float_type,
+    is_integer,
     is_number,
+    magnitude,
 )
 from combiner_check.execute.interpreter import DataSet, Raised
+from combiner_check.judge.bias import both_answers
 from combiner_check.judge.dispute import Dispute
+from combiner_check.judge.margins import GROSS, is_gross
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.nudge import is_real_float, like
 from combiner_check.judge.places import Place, places_of, sizes_in
@@ -57,7 +63,26 @@ def may_underflow(dispute: Dispute) -> bool:
     blind = splits and not dispute.discrete and all(split.ignores_the_mode for split in splits)
     alike = not dispute.states_differ and (dispute.states_match or not dispute.expected.state)
     regroups = dispute.trial.relation.regroups
-    return bool(regroups and blind and alike and extreme_rows(dispute, largest=1))
+    if not (regroups and blind and alike and extreme_rows(dispute, largest=1)):
+        return False
+    kind = _working_type(dispute)
+    is_subnormal = extreme_rows(dispute, largest=kind.floor / kind.eps)
+    return bool(is_subnormal) or _usual_rows_drown_it(dispute)
+
+
+def _usual_rows_drown_it(dispute: Dispute) -> bool:
+    """What underflow takes is too small to matter beside them. A clip in a logarithm is not."""
+    if dispute.baseline.step is not Step.REFERENCE:
+        return True
+    data = dispute.data.with_rows([*dispute.distinct_rows, *dispute.precision.usual_data[0].rows])
+    gaps = (each.gap for each in dispute.compare(*both_answers(data, data.positions)))
+    floats = (gap for gap in gaps if gap.kind == "float")
+    # The answer of a key that only the tiny rows have stays tiny.
+    return not any(
+        np.any(is_gross(x.actual, x.expected) & (magnitude(x.actual, x.expected) > GROSS * usual))
+        for x in floats
+        for usual in [dispute.precision.profile(Place(False, x.keys)).usual_like(x.actual)]
+    )
 
 
 def tamed(dispute: Dispute) -> DataSet | None:
@@ -109,11 +134,13 @@ def hides_the_evidence(dispute: Dispute) -> bool:
 
 def _went_wild(dispute: Dispute) -> bool:
     """Whether a side raised as arithmetic does, or has a disputed number that is not finite."""
-    readings = dispute.actual, dispute.expected
-    errors = [each.answer.error for each in readings if isinstance(each.answer, Raised)]
-    if any(isinstance(error, ArithmeticError | ValueError) for error in errors):
-        return True
-    return bool(_wild_places(dispute))
+    by_arithmetic = any(isinstance(x, ArithmeticError | ValueError) for x in _errors(dispute))
+    return by_arithmetic or bool(_wild_places(dispute))
+
+
+def _errors(dispute: Dispute) -> list[BaseException]:
+    answers = dispute.actual.answer, dispute.expected.answer
+    return [answer.error for answer in answers if isinstance(answer, Raised)]
 
 
 def _wild_places(dispute: Dispute) -> set[Place]:
@@ -130,11 +157,15 @@ def _wild_places(dispute: Dispute) -> set[Place]:
 
 def extreme_rows(dispute: Dispute, least: float = 0, largest: float = np.inf) -> list[Any]:
     """Those with an extreme number whose size is between the two."""
-    extreme, usual = _working_type(dispute).extreme, dispute.domain.usual_sizes
+    kind, usual = _working_type(dispute), dispute.domain.usual_sizes
+    extreme = kind.extreme
 
     def has_one(path: Path, leaf: Any) -> bool:
         sizes = finite_sizes(leaf)
-        sizes = sizes[(least < sizes) & (sizes < largest)]
+        # A narrow float gives infinity, and does not raise. So that is some other limit at work.
+        may_be_cast = have_raised(dispute.actual, dispute.expected) and is_integer(leaf)
+        floor = max(least, may_be_cast * min(kind.largest**0.5, DOUBLE.extreme))
+        sizes = sizes[(floor < sizes) & (sizes < largest)]
         return bool(np.any(_is_extreme_for(sizes, usual.get(path, np.float64(1)), extreme)))
 
     if not _is_extreme(sizes_in(dispute.distinct_rows), extreme).any():
@@ -240,7 +271,11 @@ def _climbs(dispute: Dispute) -> bool:
 
 
 def _near_the_limit(dispute: Dispute, numbers: dict[Place, Any]) -> Iterator[float]:
+    # A Decimal goes far past any float, and says so when it overflows.
+    is_no_decimal = any(not isinstance(error, DecimalException) for error in _errors(dispute))
     for place, leaf in numbers.items():
+        if is_no_decimal and float_type(leaf) is DECIMAL:
+            continue
         kind, sizes = dispute.precision.stored_type(place, leaf), finite_sizes(leaf)
         limit = kind.largest / _HEADROOM
         if not place.in_state and not kind.is_half:

@@ -21,6 +21,7 @@ from combiner_check.judge.places import (
     places_of,
     sizes_in,
 )
+from combiner_check.judge.reach import is_plain
 from combiner_check.judge.reruns import Reading, Rerun, Rounded
 from combiner_check.plan.shapes import in_turn, pieces
 from combiner_check.plan.tree import Schedule
@@ -96,6 +97,10 @@ class Probe:
     @cached_property
     def has_singles(self) -> bool:
         return any(float_type(leaf) is SINGLE for leaf in contents(self.data.rows))
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return is_plain(self.data, self._plan_of(self.data.positions))
 
     @cached_property
     def times_and_gaps(self) -> set[Any]:

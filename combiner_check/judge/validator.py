@@ -107,7 +107,9 @@ class Validator:
             part = Part(fields_of(other.whole)[key][0], (key,), valid[key])
             # In a mapping, no key may stand for zero.
             is_zero = isinstance(plain(answer), dict) and accepts(part.rule, rows, 0)
-            if self._knows_an_answer(trial, part) and not (is_zero and _is_an_amount(part, other)):
+            if self._knows_an_answer(trial, part) and not (
+                is_zero and _is_an_amount(part, other, trial.data.with_rows(rows))
+            ):
                 return part
         return None
 
@@ -143,8 +145,9 @@ class Validator:
                 yield self._criteria.rejected(data.rows_of(plan), answer, answer) == part
 
 
-def _is_an_amount(part: Part, data: DataSet) -> bool:
-    """Whether a field is a share, a total or a tally by key, and not a flag, label or extreme."""
+def _is_an_amount(part: Part, data: DataSet, without: DataSet) -> bool:
+    """Whether a field is a share, a total or a tally by key, and not a flag, label or extreme.
+    The answer of `data` has it, and that of `without` has not."""
     value, in_rows = part.of(data.whole), set(map(identity, contents(data.rows)))
     if identity(part.keys[0]) in in_rows:
         return True
@@ -154,5 +157,10 @@ def _is_an_amount(part: Part, data: DataSet) -> bool:
     doubled = twice.get(part.keys[0], ("", None))[1]
     if not are_comparable(value, doubled) or np.any(is_gross(value, doubled)):
         return True
+    # A share is there just when some row counts toward it. A mean or a variance is not.
+    ours, theirs = (
+        any(part.keys[0] in fields_of(x.outcome(compute([i]))) for i in x.positions)
+        for x in (data, without)
+    )
     is_a_share = not isinstance(value, int | np.integer) and np.all(abs(as_number(value)) <= 1)
-    return bool(is_a_share and identity(value) not in in_rows)
+    return bool(is_a_share and identity(value) not in in_rows and ours and not theirs)

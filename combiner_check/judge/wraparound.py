@@ -15,14 +15,14 @@ from combiner_check.judge.places import are_comparable, places_of, sizes_in
 from combiner_check.judge.reruns import Rerun
 from combiner_check.values.walk import contents, same_kind
 
-# Four of these fill an int64. Nanoseconds since 1970 stay below it until 2043.
-_ANY_INTEGER = 2**61
+# Rows that stop short of this were given a range, and the combiner has to cope with it.
+_ANY_INTEGER = 2**64
 # A wrapped sum is off by whole turns, to within the rounding of a float.
 _NEARLY_WHOLE = 1e-9
 
 
 def is_wraparound(dispute: Dispute) -> bool:
-    """No wider type is to be had for such a batch. Timestamps are smaller, and get no excuse."""
+    """`st.integers()` gives a few huge ones unasked, and a batch has no wider type for them."""
     usual = max(map(np.max, dispute.domain.usual_sizes.values()), default=0)
     is_any_size = usual < 2**53 < _ANY_INTEGER < dispute.domain.largest_integer
     if not (dispute.trial.relation.regroups and is_any_size):

@@ -19,6 +19,7 @@ from combiner_check.answers.floats import DOUBLE, SINGLE, is_number
 from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge.known import disturbed_answers
 from combiner_check.judge.nudge import jittered
+from combiner_check.judge.reruns import Rerun
 from combiner_check.judge.trial import Focus, Trial, has_answer, some_numbers
 from combiner_check.laws.case import Case
 from combiner_check.laws.law import NotApplicable, Takes, law
@@ -61,7 +62,11 @@ def _cancellation(case: Case, eps: float) -> Iterator[Trial]:
     found = []
     for units in (case.units[:half], case.units[half:]):
         rows = [case.data.rows[i] for unit in units for i in unit]
-        if not (offset := _offset(rows, eps)):
+        offset = _offset(rows, eps)
+        if offset == math.inf:  # a row may be text, or have an epoch added to it
+            alone = (Rerun(case.data).reading(compute(unit)).state for unit in units)
+            offset = _offset(list(alone), eps)
+        if not 0 < offset < math.inf:
             return
         plans = _with_a_steady_reference(case, _plans(case, units), eps)
         found.append(_wiped_out(case.data, plans, eps, offset))
@@ -71,7 +76,7 @@ def _cancellation(case: Case, eps: float) -> Iterator[Trial]:
 
 
 def _offset(rows: Sequence[Any], eps: float) -> float:
-    """The least offset of any field; 0 if there is none, or the rows can hardly be told apart."""
+    """The least offset of any field, if there is one; or 0 if the rows can hardly be told apart."""
     fields = defaultdict(list)
     for path, leaf in (pair for row in rows for pair in leaves(row) if is_number(pair[1])):
         fields[path, np.shape(leaf)].append(np.real(as_number(leaf)))
@@ -81,7 +86,7 @@ def _offset(rows: Sequence[Any], eps: float) -> float:
         if np.any((spread > 0) & (spread < _FEWEST_ULPS_APART * eps * size)):
             return 0.0
         found = np.min(size, where=(spread > 0) & (_OFFSET * spread < size), initial=found)
-    return found if found < math.inf else 0.0
+    return found
 
 
 def _plans(case: Case, units: Sequence[Sequence[int]]) -> list[Schedule]:
