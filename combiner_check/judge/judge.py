@@ -209,7 +209,9 @@ class Judge:
             if self.differences(trial, again.answer, first):
                 return None
         is_example = breach.baseline.step is Step.EXAMPLE
-        if not is_example and (overflow.is_to_blame(dispute) or is_wraparound(dispute)):
+        if not is_example and (
+            overflow.is_to_blame(dispute) or is_wraparound(dispute, self._supply)
+        ):
             return self._unless_tame_rows_differ(dispute)
         had_no_answer = overflow.strike_what_infinity_spoils(dispute)
         believed = is_example or (dispute.against_known and not overflow.extreme_rows(dispute))

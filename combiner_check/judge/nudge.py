@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from combiner_check.answers.difference import as_number
-from combiner_check.answers.floats import finite_sizes, float_type, is_integer, is_number, magnitude
+from combiner_check.answers.floats import finite_sizes, float_type, is_number, magnitude
 from combiner_check.values.walk import Path, leaves, map_leaves
 
 
@@ -22,8 +22,6 @@ class Domain:
             fields[path].append(leaf)
         # For an array, element by element.
         self.usual_sizes = {path: _median_sizes(found) for path, found in fields.items()}
-        whole = (x for found in fields.values() for x in found if is_integer(x))
-        self.largest_integer = max((abs(int(x)) for x in whole), default=0)
         self._ranges: dict[Path, tuple[float, float]] = {}
         for path, found in fields.items():
             floats = (np.extract(np.isfinite(x), x) for x in found if is_real_float(x))

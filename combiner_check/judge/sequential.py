@@ -24,6 +24,9 @@ class RowSupply(Protocol):
     def commonest(self) -> Any:
         """The row that the source gives most often."""
 
+    @property
+    def has_unbounded_integers(self) -> bool: ...
+
     def distinct(self, count: int) -> list[Any]:
         """The first `count` distinct rows, or as many as there are."""
 

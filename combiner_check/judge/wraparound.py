@@ -13,19 +13,18 @@ from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.places import are_comparable, places_of, sizes_in
 from combiner_check.judge.reruns import Rerun
+from combiner_check.judge.sequential import RowSupply
 from combiner_check.values.walk import contents, same_kind
 
-# Rows that stop short of this were given a range, and the combiner has to cope with it.
-_ANY_INTEGER = 2**64
 # A wrapped sum is off by whole turns, to within the rounding of a float.
 _NEARLY_WHOLE = 1e-9
 
 
-def is_wraparound(dispute: Dispute) -> bool:
-    """`st.integers()` gives a few huge ones unasked, and a batch has no wider type for them."""
+def is_wraparound(dispute: Dispute, supply: RowSupply) -> bool:
+    """`st.integers()` gives a few huge ones unasked, and a batch has no wider type for them. But
+    a combiner has to cope with real rows, and with any range that its rows were given."""
     usual = max(map(np.max, dispute.domain.usual_sizes.values()), default=0)
-    is_any_size = usual < 2**53 < _ANY_INTEGER < dispute.domain.largest_integer
-    if not (dispute.trial.relation.regroups and is_any_size):
+    if not (dispute.trial.relation.regroups and usual < 2**53 and supply.has_unbounded_integers):
         return False
     batch = contents(dispute.data.batch(dispute.data.positions))
     columns = [part for part in batch if isinstance(part, np.ndarray) and part.dtype == np.int64]

@@ -97,6 +97,13 @@ class Pool:
         return self._distinct[key] if count > 1 else self.simplest[0]
 
     @cached_property
+    def has_unbounded_integers(self) -> bool:
+        """Whether the strategy draws some with no bound short of the limit of int64."""
+        choices = (x for row in self.rows for x in self.choices_of(row) or ())
+        ranges = (choice.bounds() for choice in choices if type(choice.value) is int)
+        return any(high - low >= np.iinfo(np.int64).max for low, high in ranges)
+
+    @cached_property
     def one_of_each_kind(self) -> list[Any]:
         """Rows that differ in the types of their fields, or in their NaNs. The usual is first."""
         kinds = [_kind(row) for row in self.rows]
