@@ -15,7 +15,7 @@ sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))
 # One for each rule of the judge that a set got past.
 EXCUSED = {
     "gross_1": "SessionLengthInSingle",
-    "gross_2": "GateDelayOneTooMany ImpedanceRealOnly JitterTextbook",
+    "gross_2": "PayoutInEuros GateDelayOneTooMany ImpedanceRealOnly JitterTextbook",
     "gross_3": "ShareOverOneMore HalfHarmonicPrunes EnergyKeepsMissingBatch NextOffsetOneOver "
     "DensityMeanOfMeans BrainTotalDropsSmall HalfGradientHalved TravelSkipsSeam "
     "MeanTickInMicroseconds ImpedanceConjugated MassFifteenPlaces SpanInFloat32",
@@ -25,28 +25,38 @@ EXCUSED = {
     "CentroidCapsBatchCount SpendOpensAtACent LikelihoodClipped SensorsWrongUnit "
     "LedgerHidesOverdraft PriceNeedsTwoRows TopKeyUnpacked QuorumStrict DutyHalfToEven "
     "KeysDropZero",
-    "gross_5": "StorageWholePagesOnly TrafficPaddedWithNan ContestEntrantsByMax "
+    "gross_5": "QuotaDropsCarry StorageWholePagesOnly TrafficPaddedWithNan ContestEntrantsByMax "
     "RippleGuardedRoot CurrentDeadZone LossKeepsPrior TicketCentPerBatch RatingCapsDivisor "
     "PlayheadSkipsSeam ClockSkipsHeaderPage PlaybackAllByMax SpectrometerWireRecalibrates "
     "WaterMeterFirstRowTwice OdometerStepPerBatch RewardsCarriedToTwelvePlaces "
     "SkewKeepsLaterClock JointChanceClipped NetFlowNoneAtZero",
     "gross_6": "LikeliestByArrival GeoHalfLogsTwice BestClassAlwaysFirst GeoHalfRooted "
-    "GrowthLosesMean OddsCapped KeptHalvesCut TensorTotalPadded HalfSpanOverOneMore "
+    "GrowthLosesMean OddsCapped TensorTotalPadded HalfSpanOverOneMore "
     "TimeSpentInOneBuffer LeaderNeedsRival ClippedSkipsTimeouts EnergyWrongSign PresentTakesBack "
-    "ExtentOfLastShard CachedStale SquaresInFours SquaresLeftOut ContrastTrimmed",
+    "ExtentOfLastShard CachedStale SquaresInFours SquaresLeftOut ContrastTrimmed "
+    "PaidLosesCount LatestWrongSource",
     "gross_7": "HeadingVariance MarksFromMax TaxByShard FeesInCents PriceFloored OddsShortExponent "
-    "SwingHalfOpen LeasesWholeSeconds LatencyNonzero ScalerUnguarded",
+    "SwingHalfOpen LeasesWholeSeconds LatencyNonzero ScalerUnguarded BytesWrapped "
+    "HalfLogLossClipped",
     "gross_8": "SpanTruncated PreviousEventTruncated MeanTimeByHalving MeanRoundedEachRow "
     "MeanPriceInCents LedgerInFloats BranchingByProduct DeviceMetricsShippedNarrow "
     "WalletsMergedAsFloats JsonSumByFsum TransfersLoggedAsFloats LowestDropsZero HealthDropsFalse "
     "PriceByMinuteUnguarded VisitsUnguarded FirstPageSliced ExtentClippedToBase BillingForgetsTax "
     "CsvExportRepeatsHeader JitterFromSquares ColumnVariancesFromSquares "
-    "AuditedVarianceFromSquares",
+    "AuditedVarianceFromSquares LogVarianceFromSquares",
     "gross_9": "PartsMeanPooledInSingle TopLabelByUnion PresentMeanCountsNan "
     "RunningMeanWithEpsilon HistogramMeanSingleKeys BufferedMeanSingleBlock RevenueParsedAsSingle "
-    "MeanPulseHalfTotal MedianDroppedAtZero VotesShedByPlus LongestWaitLosesItsUnit",
+    "MeanPulseHalfTotal MedianDroppedAtZero VotesShedByPlus LongestWaitLosesItsUnit "
+    "PeakToPeakFencepost DeadlinesOnTheDayBefore ReviewersOneSpare",
     "gross_10": "RoundedMeanMinutes StockMergedInCents NaiveSoftplusLoss FloatJitterAndLate "
-    "MostUrgentByWholeSeconds LatestThreeTruncated",
+    "MostUrgentByWholeSeconds LatestThreeTruncated DiskUseInUint32 MeanVoteWithoutZero "
+    "RatingVarianceWithoutZero SearchSpaceCountedInAByte FloatJitterSinceLaunch",
+    "gross_11": "EnergyTotalsLoseTheUnit LongestWordLosesItsLanguage WordTallyLosesSkipped "
+    "HottestComesBackInCelsius WorstComesBackAsAPriority HitRateWithReducedSupport "
+    "PeakScalerOfTheLeastPeak TopWordsWithNoCounts LatestEventsByTheSecond WorstOddsDropInfinity "
+    "WorstJobBySafeDivision SurveyCalledComplete DigestWithTheMostNulls ExtremesRaise "
+    "FailingPagesRaise ErrorSharesRaise LowestStockHidesZero SpreadHidesZero JitterCancels "
+    "MeterReportCancels",
 }
 # One for each kind of case that the search did not make.
 UNREACHED = {
@@ -62,7 +72,7 @@ FALSE_ALARMS = {
     "numerical_1": "SingularValues",
     "numerical_2": "PrincipalVariances",
     "numerical_3": "RidgeByQR FlowLogPartition",
-    "numerical_4": "IncrementalSpectrum",
+    "numerical_4": "IncrementalSpectrum ForwardFilter",
     "numerical_6": "Scaler Spectrum CascadeResponse TensorMoments TensorBfloatBlocks",
     "numerical_7": "Theil DeviationFromMean TriangularArbitrage AntitheticSkew",
     "numerical_8": "TrialBalance",
@@ -70,6 +80,7 @@ FALSE_ALARMS = {
     "numerical_10": "InternalTorque",
 }
 ONCE_FAILED_ON = {
+    "ForwardFilter": [[1.0, -20.0, 1.0]],
     "PrincipalVariances": [
         [
             [12.51161606003241, -38.40449121476635, 23.972801626027305],

@@ -71,7 +71,7 @@ class Criteria:
         ]
 
     def _shared_parts(self, actual: Any, expected: Any, with_valid: bool) -> Iterator[Part]:
-        if self.named and not fields_of(actual).keys() == fields_of(expected).keys() != set():
+        if self.named and not _have_the_same_fields(actual, expected):
             return iter(self._whole)
         return self.parts(expected, with_valid)
 
@@ -104,10 +104,20 @@ def fields_of(answer: Any) -> dict[Any, tuple[str, Any]]:
     """The top-level fields of an answer, each with the Python that gets it."""
     opened = plain(answer)
     if isinstance(opened, dict):
-        return {key: (f"[{key!r}]", value) for key, value in opened.items()}
+        items = {key: (f"[{key!r}]", value) for key, value in opened.items()}
+        extra = attributes(answer) if isinstance(answer, dict) else {}
+        return {key: (f".{key}", x) for key, x in extra.items() if key[0] != "_"} | items
     if isinstance(opened, tuple | list) and not is_named_tuple(opened):
         return {place: (f"[{place}]", value) for place, value in enumerate(opened)}
     return {name: (f".{name}", value) for name, value in attributes(opened).items()}
+
+
+def _have_the_same_fields(a: Any, b: Any) -> bool:
+    """Two classes of object may have, and yet mean other things by them."""
+    are_objects = not any(isinstance(plain(x), dict | tuple | list) for x in (a, b))
+    if are_objects and type(a).__qualname__ != type(b).__qualname__:
+        return False
+    return fields_of(a).keys() == fields_of(b).keys() != set()
 
 
 def _differences(part: Part, actual: Any, expected: Any, allowance: Allowance) -> list[Difference]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import itertools
-from collections import Counter
+from collections import Counter, UserDict, UserList
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +55,9 @@ _SEQUENCES = (list, tuple, np.ndarray)
 _DOUBLES = (float, np.float64)
 _SETS = (set, frozenset)
 _COLLECTIONS = (dict, *_SETS, *_SEQUENCES)
-_PLAIN = (list, tuple, dict, Counter, *_SETS)
+_PLAIN = (Counter, str, bytes, *_COLLECTIONS)
+# These have no parts, but a subclass may carry a currency or a source.
+_MAY_CARRY_MORE = (Decimal, Fraction, date, timedelta)
 
 
 class _Pair(NamedTuple):
@@ -151,7 +154,9 @@ class Walk:
         else:
             found = _bodies(a, b, place)
         # A slice or a copy of a subclass is of the built-in class, and has lost its attributes.
-        is_base = type(actual) in _PLAIN and isinstance(expected, type(actual))
+        is_base = type(actual) in _PLAIN and isinstance(
+            expected, (type(actual), UserDict, UserList)
+        )
         has_shed = is_base and not is_named_tuple(expected)
         if (a.attributes or b.attributes) and (has_shed or _same_class(actual, expected)):
             found = itertools.chain(found, _attributes(actual, expected, a, b, place))
@@ -169,7 +174,8 @@ class Walk:
 def _are_alternatives(a: type, b: type) -> bool:
     """Such as `Dollars` and `Euros`: two kinds of number that one module sets apart."""
     are_siblings = (a.__module__, a.__base__) == (b.__module__, b.__base__)
-    return are_siblings and a.__base__ in (int, float, Decimal) and a.__name__ != b.__name__
+    are_numbers = issubclass(a.__base__ or object, int | float | Decimal)
+    return are_siblings and are_numbers and a.__name__ != b.__name__
 
 
 def _lined_up(actual: Any, expected: Any, sort: bool) -> tuple[Level, Level]:
@@ -184,7 +190,7 @@ def _lined_up(actual: Any, expected: Any, sort: bool) -> tuple[Level, Level]:
 
 def _opened(value: Any, other: Any, sort: bool) -> Level:
     """A frame is its columns, except against a list of rows or where its rows have no order."""
-    if isinstance(value, Decimal | date | timedelta):  # a subclass may carry a currency or a source
+    if isinstance(value, _MAY_CARRY_MORE):
         shown = getattr(value, "__dict__", {}).items()
         return Level(value, {name: x for name, x in shown if not name.startswith("_")})
     if not is_tabular(value):

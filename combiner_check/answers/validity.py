@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,13 @@ from combiner_check.errors import UsageError
 from combiner_check.values.by_path import numbers
 from combiner_check.values.exact import NUMBERS, as_number, exact, is_time
 from combiner_check.values.keys import sort_key
-from combiner_check.values.walk import plain
+from combiner_check.values.walk import contents, plain
 
 Rule = Callable[[list[Any], Any], bool]
 
 # Two float sums of the same terms, in different orders, are well within this of each other.
 _SUM_ROUNDING = 1e-9
+_FEW_ROUNDINGS = 1e-14
 # An estimate on the very edge of its bound may round either way.
 _EDGE_ROUNDING = 1e-12
 # A rank that should be whole, such as 0.29 * 100, is within this many digits of it.
@@ -38,7 +40,7 @@ class TopK:
     def has_answer(self, rows: list[Any]) -> bool:
         """Whether these rows are known to have a right answer, so that raising on them is wrong."""
         try:
-            return _can_be_ranked([score for _, score in self._offered(rows)])
+            return bool(rows) and _can_be_ranked([score for _, score in self._offered(rows)])
         except Exception:
             return False
 
@@ -51,29 +53,39 @@ class TopK:
         output, offered = plain(output), self._offered(rows)
         score_of = {sort_key(item): score for item, score in offered}
         stock = Counter(sort_key(item) for item, _ in offered)
-        got = []
+        same, got = partial(_is_same_score, rows), []
         for entry in output.items() if isinstance(output, dict) else output:
-            item, claim = sort_key(entry), None
+            item, claims = sort_key(entry), []
             if item not in score_of and isinstance(entry, tuple | list) and len(entry) == 2:
-                item, claim = sort_key(entry[0]), entry[1]
+                item, claims = sort_key(entry[0]), [entry[1]]
             stock[item] -= 1
-            if stock[item] < 0 or (claim is not None and not _same(claim, score_of[item])):
+            if stock[item] < 0 or not all(same(claim, score_of[item]) for claim in claims):
                 return False
             got.append(score_of[item])
         best = sorted((score for _, score in offered), reverse=True)[: self.k]
-        return len(got) == len(best) and all(map(_same, sorted(got, reverse=True), best))
+        return len(got) == len(best) and all(map(same, sorted(got, reverse=True), best))
 
 
 def _can_be_ranked(items: list[Any]) -> bool:
     try:
-        return bool(items) and all(item == item for item in sorted(items))
+        return all(item == item for item in sorted(items))
     except (TypeError, ValueError, ArithmeticError):
         return False
 
 
-def _same(a: Any, b: Any) -> bool:
-    """Scores that are float sums tie within rounding."""
-    return bool(a == b or (isinstance(b, float) and abs(a - b) <= _SUM_ROUNDING * abs(b)))
+def _is_same_score(rows: list[Any], score: Any, true: Any) -> bool:
+    """Float sums tie within rounding. Two values of the rows, such as times, are far finer."""
+    if score == true or not (isinstance(true, float) and isinstance(score, NUMBERS)):
+        return bool(score == true)
+    are_picked = {score, true} <= {x for x in contents(rows) if isinstance(x, float)}
+    return _is_within(score, true, _FEW_ROUNDINGS if are_picked else _SUM_ROUNDING)
+
+
+def _is_within(estimate: Any, true: Any, share: float) -> bool:
+    """Nothing is near infinity or NaN but itself."""
+    if not abs(true) < math.inf:
+        return bool(estimate == true or (estimate != estimate and true != true))
+    return bool(estimate == true or abs(estimate - true) <= share * abs(true))
 
 
 @dataclass(frozen=True)
@@ -83,10 +95,12 @@ class RelativeError:
 
     def has_answer(self, rows: list[Any]) -> bool:
         try:
-            truth = numbers(self.truth(rows), any_kind=True).values()
+            truth = plain(self.truth(rows))
         except Exception:
             return False
-        return bool(truth) and all(abs(true) < math.inf for true in truth)
+        found = numbers(truth, any_kind=True).values()
+        is_empty = isinstance(truth, dict | list) and not truth and bool(rows)
+        return is_empty or (bool(found) and all(abs(true) < math.inf for true in found))
 
     def __call__(self, rows: list[Any], output: Any) -> bool:
         # `plain` makes a frame with no index a list of rows, which is how a truth would give it.
@@ -94,8 +108,7 @@ class RelativeError:
         truth, estimate = (numbers(plain(side), any_kind=True) for side in sides)
         bound = self.error + _EDGE_ROUNDING
         return truth.keys() == estimate.keys() and all(
-            estimate[path] == true or abs(estimate[path] - true) <= bound * abs(true)
-            for path, true in truth.items()
+            _is_within(estimate[path], true, bound) for path, true in truth.items()
         )
 
 
@@ -107,14 +120,15 @@ class RankError:
     def has_answer(self, rows: list[Any]) -> bool:
         # Interpolating next to an infinite row gives NaN.
         finite = all(math.isfinite(row) for row in rows if isinstance(row, float | np.floating))
-        return finite and _can_be_ranked(rows)
+        return bool(rows) and finite and _can_be_ranked(rows)
 
     def __call__(self, rows: list[Any], output: Any) -> bool:
         if not rows:
             return True
         output = plain(output)
         if isinstance(output, dict):
-            output = list(output.values())
+            by_quantile = output.keys() == set(self.quantiles)
+            output = [output[key] for key in (self.quantiles if by_quantile else output)]
         estimates = list(output) if isinstance(output, list | tuple | np.ndarray) else [output]
         ranked, error = sorted(rows), self.error
         return len(estimates) == len(self.quantiles) and all(

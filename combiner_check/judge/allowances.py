@@ -69,11 +69,11 @@ def _flushed_to_zero(dispute: Dispute, split: Split) -> Any:
 
 
 def _unseen_residue(dispute: Dispute, split: Split) -> Any:
-    """What is left of usual numbers that cancel is a rounding of their size, or nothing at all.
-    A solver is one call, whose error in its least value may be the same in every mode."""
-    if not (
-        dispute.is_blind_to(split) or (_may_be_solved(dispute, split) and split.profile.has_rounded)
-    ):
+    """What is left of usual numbers that cancel is a rounding of their size, or nothing at all."""
+    # A solver's error may be the same in every mode. So is that of a table of constants, such as
+    # cosines, which `reference` does not share.
+    is_transformed = np.ndim(split.size) and (dispute.against_known or not dispute.is_plain)
+    if not (dispute.is_blind_to(split) or (is_transformed and split.profile.has_rounded)):
         return 0.0
     residue = _residue(dispute, split)
     is_zero = (as_number(split.actual) == 0) | (as_number(split.expected) == 0)
@@ -89,7 +89,7 @@ def _decimal_reference(dispute: Dispute, split: Split) -> Any:
 
 def _vanishing_row(dispute: Dispute, split: Split) -> Any:
     """A decomposition drops what vanishes beside the rest of its rows, and gives noise for it."""
-    if not (np.ndim(split.size) and dispute.has_a_vanishing_row and _may_be_solved(dispute, split)):
+    if not (np.ndim(split.size) and dispute.has_a_vanishing_row) or dispute.is_plain:
         return 0.0
     return np.maximum(_residue(dispute, split), _of_a_decomposition(split))
 
@@ -102,8 +102,9 @@ def _hidden_square(dispute: Dispute, split: Split) -> Any:
     return np.minimum(rounding**2, split.kind.unmeasured * split.usual)
 
 
-def _solver_tolerance(dispute: Dispute, split: Split) -> Any:
-    if not _may_be_solved(dispute, split):
+def _larger_elements(dispute: Dispute, split: Split) -> Any:
+    """The elements of an array are often worked out from each other."""
+    if not np.ndim(split.size):
         return 0.0
     return np.minimum(_of_a_decomposition(split), SLIGHT * split.size)
 
@@ -124,11 +125,7 @@ FOR_ANY_GAP: tuple[Allowance, ...] = (
     _vanishing_row,
     _hidden_square,
 )
-FOR_A_SLIGHT_GAP: tuple[Allowance, ...] = (_solver_tolerance, _slight_residue)
-
-
-def _may_be_solved(dispute: Dispute, split: Split) -> bool:
-    return bool(np.ndim(split.size)) and not dispute.is_plain
+FOR_A_SLIGHT_GAP: tuple[Allowance, ...] = (_larger_elements, _slight_residue)
 
 
 def _of_a_decomposition(split: Split) -> Any:

@@ -4,26 +4,17 @@ rounding could have made it once."""
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from combiner_check.answers.floats import offset
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.places import Place, are_comparable, places_in_answer
-from combiner_check.judge.reruns import Rerun
-from combiner_check.plan.relations import REFERENCE
-from combiner_check.plan.tree import compute
+from combiner_check.judge.reruns import both_answers
 from combiner_check.values.walk import identity
 
 # To round down and to round to the nearest differ by one tick, but only half the time.
 _FEWEST_ANSWERS = 16
-
-
-def both_answers(data: DataSet, rows: Sequence[int]) -> tuple[Any, Any]:
-    """That of the combiner, and that of `reference`."""
-    plan = compute(rows)
-    return Rerun(data).reading(plan).answer, Rerun(data).reading(REFERENCE.baseline(plan)).answer
 
 
 def is_off_by_a_constant(usual_data: Sequence[DataSet], place: Place, min_batch: int) -> bool:

@@ -21,7 +21,7 @@ from combiner_check.answers.floats import (
     magnitude,
     offset,
 )
-from combiner_check.judge import known
+from combiner_check.judge import ties
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.margins import DIGITS_KEPT, GROSS, MULTIPLE, SLIGHT
 from combiner_check.judge.modes import Mode
@@ -59,7 +59,7 @@ def movements(dispute: Dispute) -> Iterator[Movement]:
 
     # Where the accumulators differ, it is their own rounding that must move the answer. So after
     # the first turns, extract is left to round as it usually does.
-    spares_extract = dispute.states_differ or known.leaves_no_tie(dispute)
+    spares_extract = dispute.states_differ or ties.leaves_no_tie(dispute)
     for turn in range(_RERUNS):
         if not anything_moved and turn >= _IF_STILL:
             return

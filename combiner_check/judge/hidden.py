@@ -16,7 +16,6 @@ from combiner_check.values.walk import contents
 
 # Reordering the rows moves a number by up to about this many roundings of the type that made it.
 ROUNDINGS_IN_A_WOBBLE = 64
-_COARSE_GRID = 64
 # As a share of a row: far more than a rounding of float32, and far less than the row.
 _OFF_THE_GRID = SINGLE.eps**0.5
 # With fewer digits than float32 has, a Decimal is being rounded on purpose.
@@ -52,15 +51,16 @@ def type_by_wobble(samples: Samples) -> FloatType:
 def type_by_digits(samples: Samples) -> FloatType | None:
     """The narrow type whose digits its values just fill."""
     rows = np.concatenate([[], *(probe.row_sizes for probe in samples.probes)])
-    # Sums of halves and quarters fit a narrow type too, without having been rounded to it.
-    if (rows % 1).any() and not (rows * _COARSE_GRID % 1).any():
-        return None
     has_fractions, wobbles = (rows % 1).any(), any(samples.moves(attrgetter("reordered")))
+
+    # Sums of Decimal quarters fit a narrow type too, and cannot be moved off their grid.
+    if has_fractions and not any(samples.moves(lambda probe: probe.jittered(_OFF_THE_GRID).plain)):
+        return None
 
     def fits(kind: FloatType, rerun: Pick) -> bool:
         return not (_digits(sizes_in(samples.in_rerun(rerun)), kind) % 1).any()
 
-    # So do eighths of whole rows, which have few enough digits to pass for half precision.
+    # Eighths of whole rows have few enough digits to pass for half precision.
     for kind in (BFLOAT, HALF, SINGLE) if has_fractions or wobbles else (SINGLE,):
         # A large result is whole only because its type has run out of digits.
         is_large = (samples.sizes * kind.eps >= 1) & (wobbles if kind.is_half else has_fractions)

@@ -18,18 +18,20 @@ from combiner_check.answers.validity import TopK
 from combiner_check.errors import LeftOut, Unsupported
 from combiner_check.execute.interpreter import NOTHING, DataSet, Raised, Run
 from combiner_check.execute.watchdog import NoReturn
-from combiner_check.judge import known, overflow, sequential
+from combiner_check.judge import known, overflow, sequential, ties
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.drift import is_drift
+from combiner_check.judge.extremes import extreme_rows, tamed
 from combiner_check.judge.nudge import Domain
 from combiner_check.judge.places import Place
 from combiner_check.judge.precision import Precision
 from combiner_check.judge.rounding import shows_rounding
 from combiner_check.judge.shakes import Shaker
 from combiner_check.judge.trial import Breach, Outcome, Trial, has_answer
+from combiner_check.judge.underflow import may_underflow
 from combiner_check.judge.validator import Validator
 from combiner_check.judge.wraparound import is_wraparound
-from combiner_check.plan.relations import REFERENCE, UNSHARDED, Compares
+from combiner_check.plan.relations import EXAMPLE, REFERENCE, UNSHARDED, Compares
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule, compute
 from combiner_check.values.walk import size
@@ -155,7 +157,8 @@ class Judge:
         """Whether the side that should have had an answer has none."""
         trial, relation = breach.trial, breach.trial.relation
         if not isinstance(breach.expected, Raised):
-            is_known = relation.compares is Compares.KNOWN_ANSWER
+            # An example that says NaN means it. A reference may give NaN for want of an answer.
+            is_known = relation.compares is Compares.KNOWN_ANSWER and relation is not EXAMPLE
             return is_known and bool(breach.error) and not has_answer(breach.expected)
         error = breach.expected.error
         if isinstance(error, NoReturn | SystemExit):  # no row may cause that
@@ -214,13 +217,13 @@ class Judge:
         ):
             return self._unless_tame_rows_differ(dispute)
         had_no_answer = overflow.strike_what_infinity_spoils(dispute)
-        believed = is_example or (dispute.against_known and not overflow.extreme_rows(dispute))
+        believed = is_example or (dispute.against_known and not extreme_rows(dispute))
         if believed and not had_no_answer and known.overrules_rounding(dispute):
             return None
         if not (is_drift(dispute) or shows_rounding(dispute, self._shaker)):
-            is_unsure = overflow.may_underflow(dispute) or overflow.hides_the_evidence(dispute)
+            is_unsure = may_underflow(dispute) or overflow.hides_the_evidence(dispute)
             return self._unless_tame_rows_differ(dispute) if is_unsure and not is_example else None
-        if known.is_off_at_every_such_size(dispute, self._supply):
+        if ties.is_off_at_every_such_size(dispute, self._supply):
             return None
         # An answer that is truly zero is all rounding, which is harmless beside the rows.
         rows = dispute.largest_row
@@ -233,7 +236,7 @@ class Judge:
 
     def _unless_tame_rows_differ(self, dispute: Dispute) -> Outcome | None:
         """What is still wrong once no number in the rows is extreme was no overflow."""
-        tame = overflow.tamed(dispute)
+        tame = tamed(dispute)
         if tame and isinstance(self.rule(dispute.trial._replace(data=tame)), Breach):
             return None
         return Outcome.INCONCLUSIVE

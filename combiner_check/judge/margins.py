@@ -11,6 +11,8 @@ from combiner_check.answers.floats import by_part, magnitude, offset
 
 # A gap of this share of a number is plain to see. Only an experiment can excuse it.
 GROSS = 0.01
+# In a narrow type, a gross difference is large only past this many roundings.
+LARGE_IN_ROUNDINGS = 4
 # No allowance for a whole array or a whole data set passes more than this share of a number.
 SLIGHT = 1e-4
 # Roundings that all lean one way may take this share of a sum. More must be shown to be gradual.

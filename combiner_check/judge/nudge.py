@@ -12,6 +12,8 @@ from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import finite_sizes, float_type, is_number, magnitude
 from combiner_check.values.walk import Path, leaves, map_leaves
 
+_MOST_LABELS = 32
+
 
 class Domain:
     """What the numbers in each field of the rows are like, as far as some rows show it."""
@@ -26,8 +28,8 @@ class Domain:
         for path, found in fields.items():
             floats = (np.extract(np.isfinite(x), x) for x in found if is_real_float(x))
             values = np.concatenate([[], *floats])
-            # A field of whole numbers may hold labels, which have nothing between them.
-            if (values % 1).any():
+            # A few whole numbers may be labels, which have nothing between them.
+            if (values % 1).any() or np.unique(values).size > _MOST_LABELS:
                 self._ranges[path] = float(values.min()), float(values.max())
 
     def nudged(self, rows: Sequence[Any], share: float, random: np.random.Generator) -> list[Any]:

@@ -109,16 +109,26 @@ class Precision:
             return EXACT
         if own is TIME:
             return TIME
-        # An answer may wobble like a float32 only because a stored double is cut to some places.
-        is_inherited = not place.in_state and profile.hidden is SINGLE and not profile.narrow_type
-        hidden = EXACT if is_inherited and self._rounds_on_purpose else profile.hidden
+        hidden = profile.hidden if place.in_state else self._behind_an_answer(profile)
         return max(own if own.eps else self.profile(place).declared, hidden)
 
+    def _behind_an_answer(self, profile: Profile) -> FloatType:
+        """An answer rounds as the stored numbers do that it is worked out from."""
+        if profile.hidden is SINGLE and not profile.narrow_type:
+            # It may wobble like a float32 only because a stored double is cut to some places.
+            are_wide = all(max(x.declared, x.hidden) < SINGLE for x in self._stored)
+            is_cut = are_wide and any(
+                x.declared is DOUBLE and x.rounds_on_purpose for x in self._stored
+            )
+            return EXACT if is_cut else SINGLE
+        if profile.declared is DOUBLE and profile.hidden < SINGLE and profile.moves_like_a_single:
+            has_one = any(SINGLE in (x.declared, x.narrow_type) for x in self._stored)
+            return SINGLE if has_one else profile.hidden
+        return profile.hidden
+
     @cached_property
-    def _rounds_on_purpose(self) -> bool:
-        stored = {self.profile(at) for probe in self._probes for at in probe.plain if at.in_state}
-        are_wide = all(max(x.declared, x.hidden) < SINGLE for x in stored)
-        return are_wide and any(x.declared is DOUBLE and x.rounds_on_purpose for x in stored)
+    def _stored(self) -> set[Profile]:
+        return {self.profile(at) for probe in self._probes for at in probe.plain if at.in_state}
 
     def rightful_type(
         self, path: Path, leaf: Any, data: DataSet, baseline: Mapping[Path, Any]
@@ -167,7 +177,8 @@ class Precision:
     @cached_property
     def working_types(self) -> set[FloatType]:
         """The float types that it works in. An answer that wobbles like a float32, from an
-        accumulator that does not, is no sign of one: cancellation looks the same."""
+        accumulator that does not, is no sign of one: cancellation looks the same. Nor is a last
+        cast to half precision."""
         kinds = {place: kind for place, kind in self.places.items() if kind is not EXACT}
         has_state = any(place.in_state for place in kinds)
         return {
@@ -175,6 +186,7 @@ class Precision:
             if place.in_state or not has_state
             else max(self.profile(place).declared, self.profile(place).narrow_type or EXACT)
             for place, kind in kinds.items()
+            if place.in_state or not (has_state and kind.is_half)
         }
 
 

@@ -99,7 +99,8 @@ class Profile:
             # If it stays as tiny when they move far, its terms may be as large as what is stored.
             far = self._samples.usual_move(lambda probe: probe.jittered(GROSS).plain)
             stored = max(rows, *(probe.largest_stored for probe in probes))
-            size = np.where((far > 0) & (GROSS * far < jitter), stored, rows)
+            growth = min(1 / GROSS, (GROSS / share) ** 0.5)
+            size = np.where((far > 0) & (far < growth * jitter), stored, rows)
         for noise in (jitter, rounding):
             is_noise = (GROSS * usual < noise) & (noise < few_roundings * size)
             terms = np.maximum(terms, is_noise * noise / kind.eps)
@@ -195,6 +196,12 @@ class Profile:
     def follows_the_mode(self) -> bool:
         """Whether the rounding mode reaches it. TensorFlow and half precision ignore the mode."""
         return any(self._samples.moves(lambda probe: probe.rounded))
+
+    @cached_property
+    def moves_like_a_single(self) -> bool:
+        """Under the rounding mode, that is."""
+        move = np.median(self._samples.moves(attrgetter("rounded")) or [0.0])
+        return bool(1 / ROUNDINGS_IN_A_WOBBLE < move / SINGLE.eps < ROUNDINGS_IN_A_WOBBLE)
 
     @cached_property
     def has_rounded(self) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
 from typing import Any, NamedTuple
@@ -15,9 +15,10 @@ from combiner_check.errors import LeftOut, UsageError
 from combiner_check.execute.interpreter import DataSet, Raised, Run
 from combiner_check.execute.watchdog import NoReturn, watchdog
 from combiner_check.judge.modes import Mode, in_mode
+from combiner_check.plan.relations import REFERENCE
 from combiner_check.plan.shapes import pieces
 from combiner_check.plan.steps import Step
-from combiner_check.plan.tree import Schedule, retract
+from combiner_check.plan.tree import Schedule, compute, retract
 from combiner_check.values.walk import Path, leaves, map_leaves
 
 # The steps that do arithmetic. A round trip is not among them: it has no right to round.
@@ -73,6 +74,12 @@ class Rerun(Run):
         state = self.subject.state(accumulator)
         new = map_leaves(state, change)
         return accumulator if new is state else self.subject.with_state(accumulator, new)
+
+
+def both_answers(data: DataSet, rows: Sequence[int]) -> tuple[Any, Any]:
+    """That of the combiner, and that of `reference`."""
+    plan = compute(rows)
+    return Rerun(data).reading(plan).answer, Rerun(data).reading(REFERENCE.baseline(plan)).answer
 
 
 class Rounded(Rerun):

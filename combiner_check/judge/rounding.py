@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from combiner_check.answers.difference import Gap
-from combiner_check.answers.floats import finite_or_zero, float_type, offset
+from combiner_check.answers.floats import EXACT, FloatType, finite_or_zero, float_type, offset
 from combiner_check.judge import allowances, directions
 from combiner_check.judge.dispute import Dispute, Split
 from combiner_check.judge.margins import MULTIPLE, is_gross
@@ -24,7 +24,7 @@ from combiner_check.judge.precision import ulps
 from combiner_check.judge.reruns import Reading, Rerun
 from combiner_check.judge.shakes import Shaker
 from combiner_check.plan.tree import Schedule
-from combiner_check.values.walk import Path
+from combiner_check.values.walk import Path, contents
 
 _NUDGES = 6
 # A hard nudge, as a share of the row. Rounding is far smaller than what it does; a new hash is not.
@@ -87,27 +87,40 @@ def _is_within_ulps(dispute: Dispute, gap: Gap) -> bool:
 def _nudges(dispute: Dispute) -> Iterator[Movement]:
     """For rounding inside one step that ignores the mode, which no shake can show. A number that
     follows the mode may have such a step behind it, but it gets no more than a residue."""
+    is_alike = dispute.states_match or not dispute.expected.state
+    if not (is_alike and dispute.trial.relation.regroups):
+        return
     places = {
         place
         for place, split in dispute.splits.items()
         if dispute.can_be_excused(place)
-        and (dispute.is_blind_to(split) or np.all(abs(split.offset) <= MULTIPLE * _residue(split)))
+        and (
+            dispute.is_blind_to(split)
+            or np.all(abs(split.offset) <= MULTIPLE * _usual_roundings(split))
+        )
     }
-    is_alike = dispute.states_match or not dispute.expected.state
-    if places and is_alike and dispute.trial.relation.regroups:
-        for plan in (dispute.trial.plan, dispute.baseline):
-            moves = _under_nudges(dispute, plan)
-            yield {place: moves[place] for place in moves.keys() & places}
+    for plan in (dispute.trial.plan, dispute.baseline) if places else ():
+        moves = _under_nudges(dispute, plan, max(x.kind for x in dispute.splits.values()))
+        yield {place: moves[place] for place in moves.keys() & places}
+    # No mode moves a library's constants, such as cosines, and `reference` does not share them.
+    if dispute.against_known and (kind := _only_type(dispute)) and not dispute.is_plain:
+        yield _under_nudges(dispute, dispute.trial.plan, kind)
 
 
-def _residue(split: Split) -> Any:
+def _only_type(dispute: Dispute) -> FloatType | None:
+    """That of all the stored floats, if they have one, and no row is narrower."""
+    kinds = {kind for kind, _ in dispute.stored_floats}
+    of_the_rows = max(map(float_type, contents(dispute.distinct_rows)), default=EXACT)
+    return max(kinds) if len(kinds) == 1 and of_the_rows <= max(kinds) else None
+
+
+def _usual_roundings(split: Split) -> Any:
     return MULTIPLE * split.kind.eps * split.usual
 
 
-def _under_nudges(dispute: Dispute, plan: Schedule) -> Movement:
+def _under_nudges(dispute: Dispute, plan: Schedule, kind: FloatType) -> Movement:
     """How far one side's numbers scatter when the floats in the rows move by some ulps."""
     data, random = dispute.data, np.random.default_rng(0)
-    narrowest = max(split.kind.eps for split in dispute.splits.values())
 
     def scatter(share: float) -> Movement:
         copies = (dispute.domain.nudged(data.rows, share, random) for _ in range(_NUDGES))
@@ -119,10 +132,12 @@ def _under_nudges(dispute: Dispute, plan: Schedule) -> Movement:
         return found
 
     # A nudge is several ulps, so this is more than one rounding.
-    soft, hard = scatter(narrowest), scatter(max(_HARD_NUDGE, 4 * narrowest))
+    soft, hard = scatter(kind.eps), scatter(max(_HARD_NUDGE, 4 * kind.eps))
     found = {}
     for place, moved in soft.items():
         # A number that is always zero follows no nudge. All that it can show is its rounding.
-        most = np.maximum(hard.get(place, 0.0) / _HARD_TO_ROUNDING, _residue(dispute.splits[place]))
+        most = np.maximum(
+            hard.get(place, 0.0) / _HARD_TO_ROUNDING, _usual_roundings(dispute.splits[place])
+        )
         found[place] = np.minimum(moved / 2, most)
     return found

@@ -35,7 +35,8 @@ class Focus(NamedTuple):
 
     def holds(self, actual: Any, expected: Any) -> bool:
         got, wanted = (
-            some_numbers(side).get(self.path, float("nan")) for side in (actual, expected)
+            some_numbers(side, any_kind=True).get(self.path, float("nan"))
+            for side in (actual, expected)
         )
         wanted *= self.factor
         allowed = self.atol + self.rtol * max(abs(got), abs(wanted))
@@ -101,9 +102,9 @@ def cropped(value: Any) -> Any:
     return value if is_flat else map_leaves(value, corner)
 
 
-def some_numbers(outcome: Any) -> dict[str, Any]:
+def some_numbers(outcome: Any, any_kind: bool = False) -> dict[str, Any]:
     """The numbers in a cropped answer, by path."""
-    return {} if isinstance(outcome, Raised) else numbers(cropped(outcome))
+    return {} if isinstance(outcome, Raised) else numbers(cropped(outcome), any_kind=any_kind)
 
 
 def has_answer(outcome: Any) -> bool:

@@ -148,14 +148,15 @@ class Validator:
 def _is_an_amount(part: Part, data: DataSet, without: DataSet) -> bool:
     """Whether a field is a share, a total or a tally by key, and not a flag, label or extreme.
     The answer of `data` has it, and that of `without` has not."""
-    value, in_rows = part.of(data.whole), set(map(identity, contents(data.rows)))
-    if identity(part.keys[0]) in in_rows:
+    value, key = part.of(data.whole), identity(part.keys[0])
+    in_rows, in_the_others = (set(map(identity, contents(x.rows))) for x in (data, without))
+    if key in in_rows - in_the_others:
         return True
     if isinstance(value, bool | np.bool_):
         return False
     twice = fields_of(data.outcome(compute([*data.positions] * 2)))
     doubled = twice.get(part.keys[0], ("", None))[1]
-    if not are_comparable(value, doubled) or np.any(is_gross(value, doubled)):
+    if not are_comparable(value, doubled) or not np.any(is_gross(2 * value, doubled)):
         return True
     # A share is there just when some row counts toward it. A mean or a variance is not.
     ours, theirs = (

@@ -39,6 +39,8 @@ _OFFSET = 100
 _FEWEST_ULPS_APART = 2**12
 # An answer that is truly zero shows the rounding of the rows. Cancellation shows far more.
 _ROW_ROUNDINGS = 256
+# In seconds. A duration rounds to a microsecond.
+_MANY_TICKS = 1e-4
 # Two nudges of equal rows, as shares of their size. An answer that tends to zero follows them.
 _NEAR, _NEARER = 2.0**-6, 2.0**-11
 
@@ -81,7 +83,7 @@ def _offset(rows: Sequence[Any], eps: float) -> float:
     for path, leaf in (pair for row in rows for pair in leaves(row) if is_number(pair[1])):
         fields[path, np.shape(leaf)].append(np.real(as_number(leaf)))
     found = math.inf
-    for values in (np.array(each) for each in fields.values() if len(each) == len(rows)):
+    for values in (np.array(each) for each in fields.values() if len(each) > 1):
         spread, size = np.ptp(values, axis=0), np.abs(values).min(axis=0)
         if np.any((spread > 0) & (spread < _FEWEST_ULPS_APART * eps * size)):
             return 0.0
@@ -115,13 +117,18 @@ def _wiped_out(
 ) -> dict[str, tuple[Schedule, Schedule]]:
     """For each number on which the plans disagree, the two that disagree most. The root of a
     negative variance is NaN, or an exception, and counts as zero."""
-    tables = [some_numbers(data.outcome(plan)) for plan in plans]
+    outcomes = list(map(data.outcome, plans))
+    tables = [some_numbers(outcome, any_kind=True) for outcome in outcomes]
     share, random, found = eps**0.25, np.random.default_rng(0), {}
-    apart = cache(lambda: some_numbers(data.with_rows(jittered(data.rows, share, random)).whole))
+
+    @cache
+    def apart() -> dict[str, Any]:
+        return some_numbers(data.with_rows(jittered(data.rows, share, random)).whole, any_kind=True)
+
     for path in {path for table in tables for path, x in table.items() if type(x) is float}:
-        values = np.nan_to_num([table.get(path, 0.0) for table in tables], posinf=0, neginf=0)
+        values = np.nan_to_num([x.get(path, 0.0).real for x in tables], posinf=0, neginf=0)
         spread, size = np.ptp(values), np.abs(values).max()
-        if spread <= _WIPED_OUT * size:
+        if spread <= _WIPED_OUT * size or (spread < _MANY_TICKS and _is_a_time(path, outcomes)):
             continue
         # A variance is not in the units of the rows. Moving them apart shows what one is worth.
         grown = abs(apart().get(path, 0.0))
@@ -133,6 +140,10 @@ def _wiped_out(
                 (plans[high], plans[low]) if low == len(plans) - 1 else (plans[low], plans[high])
             )
     return found
+
+
+def _is_a_time(path: str, outcomes: list[Any]) -> bool:
+    return not any(path in some_numbers(outcome) for outcome in outcomes)
 
 
 def _no_answer_on_equal_rows(case: Case) -> Iterator[Trial]:

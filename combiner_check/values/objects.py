@@ -134,7 +134,7 @@ def code_parts(code: Any) -> tuple[Any, list[Any]]:
         return MethodType, [code.__func__, code.__self__]
     if isinstance(code, FunctionType):
         cells = [cell.cell_contents for cell in code.__closure__ or () if cell != CellType()]
-        return code.__code__, [code.__defaults__, *cells]
+        return code.__code__, [code.__defaults__, code.__kwdefaults__, *cells]
     return getattr(code, "__qualname__", code), [getattr(code, "__self__", None)]
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
+from rulings import AGREES, DIFFERS, UNDECIDED, ZOO, ruling, summing
 
 from combiner_check import UsageError, audit, check, from_functions, from_object
 from combiner_check.frontends.audit import Audit, undisturbed
@@ -23,33 +24,7 @@ from combiner_check.plan.relations import DOUBLED_LAST, REFERENCE, UNSHARDED, WI
 from combiner_check.plan.shapes import merged, pieces
 from combiner_check.plan.tree import compute, double, merge, ship, stream
 from combiner_check.strategies import floats
-from zoo import CORRECT, FAULTY
 from zoo.registry import Batched, Fold
-
-ZOO = {str(entry): entry for entry in (*CORRECT, *FAULTY)}
-AGREES, UNDECIDED, DIFFERS = "AGREES", "INCONCLUSIVE", "DIFFERS"
-
-
-def ruling(combiner, given, plan=None, relation=UNSHARDED, **options):
-    """What the judge says of one trial. By default the first row is merged with the rest."""
-    options = {"rows": floats(), "batch": list, "seed": 0} | options
-    with undisturbed():
-        bench = Audit(combiner, options).bench
-        data = bench.data(given)
-        plan = plan or merged([[0], range(1, len(given))])
-        trial = Trial(data, plan, relation)
-        sides = data.outcome(plan), data.outcome(relation.baseline(plan))
-        assert bench.judge.criteria.gaps(*sides), "the sides are equal, so nothing is tested"
-        outcome = bench.judge.rule(trial)
-    assert outcome is not Outcome.LEFT_OUT
-    return DIFFERS if isinstance(outcome, Breach) else outcome.name
-
-
-def summing(kind=float, merge=None, extract=None, row=None):
-    def plus(total, x):
-        return kind(total + kind(row(x) if row else x))
-
-    return from_functions(kind, plus, merge or plus, extract)
 
 
 @pytest.fixture(params=["with modes", "without modes"])
@@ -382,24 +357,28 @@ def test_a_decimal_past_any_double_may_lose_its_last_digits_only():
     assert outcome(1 + Decimal("1e-12")) == DIFFERS
 
 
-def test_one_batch_may_run_out_of_memory_only_if_it_is_large_and_the_machine_says_so():
-    def outcome(count, error):
+def test_one_batch_may_run_out_of_memory_for_pairs_of_rows_but_not_for_their_values():
+    def outcome(rows, work):
         class Hungry(Batched):
             join = staticmethod(add)
 
             def of(self, batch):
-                if len(batch) == count:
-                    raise error
-                return sum(batch)
+                if len(batch) == len(rows):
+                    work(batch)
+                return len(batch)
 
         with undisturbed():
             bench = Audit(Hungry(), {"rows": st.integers(), "batch": list}).bench
-            plan = merged(pieces(range(count), 2))
-            return bench.judge.rule(Trial(bench.data([1] * count), plan, UNSHARDED))
+            plan = merged(pieces(range(len(rows)), 2))
+            return bench.judge.rule(Trial(bench.data(rows), plan, UNSHARDED))
 
-    assert outcome(500, MemoryError()) is Outcome.LEFT_OUT
-    assert isinstance(outcome(4, MemoryError()), Breach)
-    assert isinstance(outcome(500, MemoryError("over the quota")), Breach)
+    def pairs(batch):
+        return np.empty((len(batch), len(batch)), "S2000000000")
+
+    ids = [2**58] * 500
+    assert outcome(ids, pairs) is Outcome.LEFT_OUT
+    assert isinstance(outcome(ids, np.bincount), Breach)
+    assert isinstance(outcome(ids, lambda batch: bytearray(max(batch))), Breach)
 
 
 def test_float32_may_lose_close_rows_unless_it_loses_the_usual_ones_too():
@@ -439,6 +418,8 @@ def test_int64_may_wrap_on_integers_of_any_size_but_not_on_timestamps():
     assert ruling(total, rows, plan, rows=st.integers(), batch=None) == UNDECIDED
     stamps = st.integers(rows[0], rows[0] + 10**12)
     assert ruling(total, rows, plan, rows=stamps, batch=None) == DIFFERS
+    sizes = st.integers(0, 10**6) | st.sampled_from([2**62, 2**63 - 1])
+    assert ruling(total, rows, plan, rows=sizes, batch=None) == DIFFERS
 
 
 def test_a_reference_is_believed_unless_the_rows_do_not_determine_it():
@@ -538,3 +519,17 @@ def test_a_doubled_plan_counts_only_if_some_field_was_compared():
 
     assert outcome(lambda rows, answer: True) is Outcome.LEFT_OUT
     assert outcome({"sign": lambda rows, sign: True}) is Outcome.AGREES
+
+
+def test_half_precision_is_no_excuse_for_rows_that_are_lost_gradually():
+    class Kept(Batched):
+        join = staticmethod(add)
+
+        def of(self, batch):
+            return batch[:40]
+
+        def extract(self, rows):
+            return np.float16(math.fsum(rows))
+
+    rows = [1.1] * 41
+    assert ruling(Kept(), rows, merged(pieces(range(41), 2))) == DIFFERS

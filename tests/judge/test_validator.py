@@ -128,3 +128,14 @@ def test_a_bound_that_is_often_missed_on_few_distinct_rows_is_refused():
     assert distinct(frozenset.union).ok
     with pytest.raises(UsageError, match="too few to tell a fault from bad luck"):
         distinct(lambda a, b: max(a, b, key=len))
+
+
+def test_nothing_is_near_an_infinite_or_nan_truth_but_itself():
+    for truth in (math.inf, math.nan):
+        rule = valid.relative_error(lambda rows, truth=truth: truth, 0.5)
+        assert rule([1], truth) and not rule([1], 1e300)
+
+
+def test_quantiles_go_by_their_keys():
+    rule, rows = valid.rank_error([0.25, 0.75], 0.01), list(range(101))
+    assert rule(rows, {0.75: 75, 0.25: 25}) and not rule(rows, {0.75: 25, 0.25: 75})
