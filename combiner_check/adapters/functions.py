@@ -223,7 +223,7 @@ def _returns_nothing(function: Function, calls: list[tuple[Any, Any]]) -> bool:
         return False
     try:
         function(None, copy.deepcopy(calls[0][1]))
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         return True
     return False
 

@@ -150,7 +150,7 @@ def _ask(option: str, rule: Any, arguments: tuple[Any, Any], sound: tuple[Any, A
         return False
     except UsageError:
         raise
-    except (Exception, SystemExit):
+    except Exception, SystemExit:
         try:
             rule(*map(snapshot, sound))
         except (Exception, SystemExit) as error:

@@ -191,8 +191,9 @@ def _lined_up(actual: Any, expected: Any, sort: bool) -> tuple[Level, Level]:
 def _opened(value: Any, other: Any, sort: bool) -> Level:
     """A frame is its columns, except against a list of rows or where its rows have no order."""
     if isinstance(value, _MAY_CARRY_MORE):
-        shown = getattr(value, "__dict__", {}).items()
-        return Level(value, {name: x for name, x in shown if not name.startswith("_")})
+        # Pickle drops what they carry, so an answer from another process has none.
+        carried = getattr(value, "__dict__", {}) if getattr(other, "__dict__", None) else {}
+        return Level(value, {name: x for name, x in carried.items() if not name.startswith("_")})
     if not is_tabular(value):
         return open_level(value)
     if is_a(value, "pandas", "DataFrame", "Series"):

@@ -50,7 +50,7 @@ class Gap(NamedTuple):
                 apart = abs(as_number(actual) - as_number(expected))
             else:
                 apart = float(abs(Fraction(actual) - Fraction(expected)))
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             return math.inf
         return math.inf if math.isnan(apart) else max(float(apart), _LEAST_DISTANCE)
 

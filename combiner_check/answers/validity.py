@@ -69,7 +69,7 @@ class TopK:
 def _can_be_ranked(items: list[Any]) -> bool:
     try:
         return all(item == item for item in sorted(items))
-    except (TypeError, ValueError, ArithmeticError):
+    except TypeError, ValueError, ArithmeticError:
         return False
 
 

@@ -71,7 +71,7 @@ class DataSet:
                 builder = self.harness.builder if form is None else self.harness.forms[form]
                 self._shards[form] = builder.bind(self.rows)
             return self._shards[form](positions)
-        except (LeftOut, UsageError):
+        except LeftOut, UsageError:
             raise
         except Exception as error:
             rows = [self.rows[i] for i in positions]
@@ -126,7 +126,7 @@ class Run:
         watchdog.running = plan, self.data.rows
         try:
             return work(plan)
-        except (LeftOut, Unsupported, UsageError):
+        except LeftOut, Unsupported, UsageError:
             raise
         except COMBINER_ERRORS as error:
             return Raised(error)
@@ -272,7 +272,7 @@ class Run:
         """A partial accumulator may have no answer yet, such as the variance of one row."""
         try:
             return call(value)
-        except (Unsupported, UsageError):
+        except Unsupported, UsageError:
             raise
         except (Exception, SystemExit) as error:
             raise LeftOut from error

@@ -54,7 +54,7 @@ def load(place: str) -> Any:
         if place.endswith(".py") or os.sep in place:
             return _load_file(Path(place).resolve())
         return importlib.import_module(place)
-    except (UsageError, unittest.SkipTest):
+    except UsageError, unittest.SkipTest:
         raise
     except (Exception, SystemExit) as error:
         raise UsageError(f"Cannot import {place}: {summary(error)}") from error

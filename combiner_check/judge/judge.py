@@ -136,7 +136,7 @@ class Judge:
         """Whether a plan over all the rows is plainly right, and its outcome if it had one."""
         try:
             actual = trial.data.outcome(trial.plan)
-        except (LeftOut, Unsupported):
+        except LeftOut, Unsupported:
             return False, NOTHING
         return self._is_unsharded_answer(trial, actual), actual
 

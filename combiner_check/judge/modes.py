@@ -41,7 +41,7 @@ def _processor() -> tuple[Callable[[], int], Callable[[int], int], dict[Mode, in
     try:
         libc = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
         get, set_ = libc.fegetround, libc.fesetround
-    except (OSError, AttributeError):
+    except OSError, AttributeError:
         return int, int, {}
     found: dict[Mode, int] = {}
     before, one, tiny = get(), 1.0, 2.0**-60

@@ -66,7 +66,7 @@ class _Bare(ConjectureData):
         self._shared_strategy_draws.clear()
         try:
             return self.draw(strategy), self.made
-        except (_Rejected, UnsatisfiedAssumption):
+        except _Rejected, UnsatisfiedAssumption:
             return None
         except Exception as error:
             raise refusal(error) from error

@@ -103,7 +103,7 @@ def run(body: Body, seed: int | None, parent: Any = None, **settings: Any) -> No
     error = None
     try:
         hypothesis.settings(parent, **usual | settings)(test)()
-    except (Unsatisfiable, Flaky, _Fails):
+    except Unsatisfiable, Flaky, _Fails:
         pass
     except Stop as stop:
         error = stop.__cause__

@@ -123,7 +123,7 @@ def _parsed(raw: bytes) -> Entry | None:
             relation = BY_NAME[stored["against"]].name
             entry = entry._replace(plan=plan, relation=relation, slots=slots, draws=tuple(draws))
         return entry if stored["version"] == VERSION and (entry.slots or not entry.plan) else None
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return None
 
 

@@ -200,6 +200,6 @@ def _near(left: Any, right: Any) -> Near | None:
             return _near(left.flat[np.nanargmin(abs(left.astype(float) - right))], right)
         else:
             return None
-    except (ArithmeticError, TypeError, ValueError):  # the combiner's own comparison comes next
+    except ArithmeticError, TypeError, ValueError:  # the combiner's own comparison comes next
         return None
     return Near(distance, left, right) if math.isfinite(distance) else None

@@ -4,6 +4,7 @@ import array
 import ctypes
 import enum
 import functools
+import hashlib
 import ipaddress
 import re
 import threading
@@ -22,7 +23,6 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from datasketches import kll_doubles_sketch
 from sortedcontainers import SortedList
 
 from combiner_check.answers.difference import Walk, numbers
@@ -105,9 +105,8 @@ class Branch:
 
 
 def sketch(count):
-    made = kll_doubles_sketch()
-    made.update(float(count))
-    return made
+    """Compiled, with no `==`, and it cannot be pickled."""
+    return hashlib.sha256(bytes(count))
 
 
 MAKERS = {
@@ -183,7 +182,7 @@ def test_equality_speaks_only_for_what_is_opaque():
             self.sketch = sketch(count)
 
         def __eq__(self, other):
-            return self.sketch.get_max_value() == other.sketch.get_max_value()
+            return self.sketch.digest() == other.sketch.digest()
 
     assert not gaps(Wrapper(1), Wrapper(1))
     assert gaps(Wrapper(1), Wrapper(2))

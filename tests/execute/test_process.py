@@ -5,7 +5,6 @@ import signal
 import time
 from pathlib import Path
 
-import datasketches
 import ddsketch
 import pytest
 from hypothesis import strategies as st
@@ -183,12 +182,14 @@ def test_a_sketch_that_just_meets_its_bound_is_convicted_under_once_in_10_000(co
 
 
 def test_real_sketches_meet_their_documented_bounds():
-    kll = datasketches.kll_doubles_sketch
-    subject = from_object(
-        kll, "update", "merge", lambda s: s.get_quantile(0.5), "serialize", "deserialize"
+    from apache_beam.coders import VarIntCoder
+    from apache_beam.transforms.stats import ApproximateUniqueCombineFn
+
+    subject = ApproximateUniqueCombineFn(64, VarIntCoder())
+    bound = valid.relative_error(lambda rows: len(set(rows)), 2 / 64**0.5, confidence=0.95)
+    assert (
+        audit(subject, rows=st.integers(0, 10**9), valid=bound).verdicts["scale"].status == "passed"
     )
-    bound = valid.rank_error(0.5, kll.get_normalized_rank_error(200, False), confidence=0.99)
-    assert audit(subject, rows=floats(), valid=bound).verdicts["scale"].status == "passed"
 
     subject = from_object(ddsketch.DDSketch, "add", "merge", lambda s: s.get_quantile_value(0))
     rows = st.floats(0.01, 1e6)

@@ -3,7 +3,6 @@
 import inspect
 import json
 import operator
-import sys
 from functools import reduce
 
 import pytest
@@ -89,7 +88,6 @@ def test_in_code_with_no_source():
     assert failing_sums(cell["Total"]()) == []
 
 
-@pytest.mark.skipif(sys.version_info < (3, 14), reason="t-strings are new in Python 3.14")
 def test_code_that_cannot_be_rewritten_is_still_checked():
     cell = {"__name__": "__main__"}
     exec(SOURCE.replace("return accumulator\n", "return t'{accumulator}{0!r:>3}'.values\n"), cell)
