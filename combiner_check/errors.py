@@ -1,7 +1,5 @@
 """What the library raises: an error for wrong use, and two signals for itself."""
 
-from __future__ import annotations
-
 import difflib
 import os
 from collections.abc import Collection, Iterable

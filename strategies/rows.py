@@ -1,7 +1,5 @@
 """Strategies for one row. Each can be called with no arguments."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, Literal
 

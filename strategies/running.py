@@ -1,7 +1,5 @@
 """Running one plan, in a test of your own."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,10 +1,8 @@
 """Strategies for the ways that an engine can arrange work. All shrink to no rearranging at all."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from hypothesis import strategies as st
 
@@ -13,8 +11,6 @@ from combiner_check.plan import shapes
 from combiner_check.plan.shapes import Arrangement, Below
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Plan, compute
-
-T = TypeVar("T")
 
 # How many rows a case has: mostly few, as most faults need only two or three.
 _SIZES = (1, 2, 2, 3, 3, 3, 4, 4, 5, 5, 6, 6, 7, 8, 10, 16)
@@ -28,11 +24,11 @@ def _numbers_below(limit: int) -> st.SearchStrategy[int]:
 
 
 @st.composite
-def _arranged(draw: st.DrawFn, build: Callable[[Below], T]) -> T:
+def _arranged[T](draw: st.DrawFn, build: Callable[[Below], T]) -> T:
     return build(lambda limit: draw(_numbers_below(limit)) if limit > 1 else 0)
 
 
-def shardings(
+def shardings[T](
     rows: Sequence[T], *, empty: bool = False, min_shards: int = 1, max_shards: int | None = None
 ) -> st.SearchStrategy[list[list[T]]]:
     """The rows cut into shards, in order. With `empty`, further shards may have no rows."""
@@ -45,12 +41,12 @@ def shardings(
     return _arranged(build)
 
 
-def orderings(items: Sequence[T]) -> st.SearchStrategy[list[T]]:
+def orderings[T](items: Sequence[T]) -> st.SearchStrategy[list[T]]:
     """The items, which may be rows or shards, in any order."""
     return _arranged(lambda below: shapes.ordering(items, below))
 
 
-def merge_trees(shards: Sequence[Sequence[T]]) -> st.SearchStrategy[Plan[T]]:
+def merge_trees[T](shards: Sequence[Sequence[T]]) -> st.SearchStrategy[Plan[T]]:
     """Any tree of merges over these shards, in order. It shrinks to one flat merge."""
     if not shards:
         raise UsageError("merge_trees needs at least one shard.")
@@ -67,7 +63,7 @@ def _plans(
     return draw(_arranged(lambda below: shapes.mixed_plan(shards, below, steps)))
 
 
-def plans(
+def plans[T](
     rows: Sequence[T], *, ordered: bool = False, empty: bool = False, steps: Sequence[str] = ()
 ) -> st.SearchStrategy[Plan[T]]:
     """Any plan over the rows. `steps` may name "ship", "restore" and "read"."""
@@ -82,7 +78,7 @@ def arrangements(count: int, min_shards: int = 2) -> st.SearchStrategy[Arrangeme
 
 
 @st.composite
-def cases(
+def cases[T](
     draw: st.DrawFn,
     rows: st.SearchStrategy[T],
     *,

@@ -1,7 +1,5 @@
 """One file an engine. No framework is imported until the user's objects come from it."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from typing import Any

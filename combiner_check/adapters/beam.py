@@ -1,7 +1,5 @@
 """Beam `CombineFn`s."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The plan features that an engine has. What is not listed is never asked of it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

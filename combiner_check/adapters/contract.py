@@ -1,7 +1,5 @@
 """What a combiner may do, and what it may count on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 

@@ -4,8 +4,6 @@ Dask calls `chunk` on every partition, empty ones too. It calls `agg` on the joi
 to `split_every` of them, and again on those results until one is left. `finalize` reads that one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

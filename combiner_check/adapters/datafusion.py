@@ -1,7 +1,5 @@
 """DataFusion accumulators, as given to `udaf`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random

@@ -1,7 +1,5 @@
 """Aggregations given as functions of one row, as Spark and Dask bags take them."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import dis

@@ -1,7 +1,5 @@
 """Keras 3 metrics on TensorFlow, and tf-keras metrics."""
 
-from __future__ import annotations
-
 import importlib
 from collections import deque
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """A Keras metric inside `tf.function`, as `fit` and `evaluate` run it."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

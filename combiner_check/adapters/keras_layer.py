@@ -1,7 +1,5 @@
 """Keras preprocessing layers that `adapt`. They cannot merge, so only batching is checked."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import sys

@@ -1,7 +1,5 @@
 """What Keras, torchmetrics, torcheval and DataFusion share: the object is the accumulator."""
 
-from __future__ import annotations
-
 import contextlib
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized

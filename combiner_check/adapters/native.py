@@ -1,7 +1,5 @@
 """The native protocol: compute, merge and extract, and the optional methods beside them."""
 
-from __future__ import annotations
-
 import copy
 import inspect
 import re

@@ -1,7 +1,5 @@
 """Objects that are their own accumulator: sketches, online estimators and metrics."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Sequence
 from functools import partial, reduce

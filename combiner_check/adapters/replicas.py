@@ -5,8 +5,6 @@ here, and loaded into a shared graph or a spare object for each call. A metric t
 anything besides its variables keeps its object, so no fault is hidden.
 """
 
-from __future__ import annotations
-
 import contextlib
 from collections import defaultdict
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """A rollup in three SQL queries, run on embedded DuckDB. An accumulator is an Arrow table."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import re

@@ -1,7 +1,5 @@
 """The one face that laws see of any engine."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any

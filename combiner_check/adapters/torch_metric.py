@@ -1,7 +1,5 @@
 """What torchmetrics and torcheval share."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Sequence
 from random import Random

@@ -1,7 +1,5 @@
 """torcheval metrics, by `merge_state` and by distributed sync."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

@@ -1,7 +1,5 @@
 """torchmetrics metrics: `update` and `forward`, merged by distributed sync and `merge_state`."""
 
-from __future__ import annotations
-
 import copy
 import itertools
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Pickling that also works for classes defined in a function, in `__main__` or in a notebook."""
 
-from __future__ import annotations
-
 import io
 import os
 import pickle

@@ -3,8 +3,6 @@
 A comparison names the path of each, never truncates to the shorter side and never broadcasts.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """What counts as the same answer: the `compare` and `valid` options, applied field by field."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 

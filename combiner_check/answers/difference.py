@@ -1,7 +1,5 @@
 """Where two values differ. Whether a difference matters is for a comparison to say."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter, UserDict, UserList
 from collections.abc import Hashable, Iterable, Iterator

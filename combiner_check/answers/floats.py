@@ -1,7 +1,5 @@
 """The types of inexact numbers, and how far apart two numbers are."""
 
-from __future__ import annotations
-
 import math
 import sys
 from datetime import timedelta

@@ -1,7 +1,5 @@
 """One place where two values differ, and how far apart they are there."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction

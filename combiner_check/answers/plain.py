@@ -1,7 +1,5 @@
 """The quick way to find two values equal: `==`, where it can be trusted."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from datetime import date, timedelta
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Rules for `valid=`, where several answers are right: ties, samples and sketches."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence

@@ -1,8 +1,6 @@
 """How many rows a combiner can be given. Work is counted in lines of Python run and bytes
 allocated, never in seconds, so that a seed repeats on any machine."""
 
-from __future__ import annotations
-
 import math
 import sys
 import tracemalloc

@@ -1,7 +1,5 @@
 """The one interpreter of plans. Run on a subject that writes code, it gives reproductions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Keeping a check from disturbing the process that it runs in, or another check."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import random

@@ -1,7 +1,5 @@
 """Taking one step of a plan in the worker, on a copy of the subject that has seen no input."""
 
-from __future__ import annotations
-
 import contextlib
 from typing import Any
 

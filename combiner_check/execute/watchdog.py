@@ -1,7 +1,5 @@
 """The limit on one step of a plan, so that a combiner that loops forever breaks its law."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import faulthandler

@@ -4,8 +4,6 @@ One worker serves a whole test process. It exits when its standard input closes,
 however the parent ends, so none is left behind.
 """
 
-from __future__ import annotations
-
 import atexit
 import contextlib
 import importlib.util

@@ -1,7 +1,5 @@
 """Reading a test case's attributes as a combiner and its options."""
 
-from __future__ import annotations
-
 import difflib
 import dis
 import inspect

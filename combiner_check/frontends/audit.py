@@ -1,7 +1,5 @@
 """Scheduling the laws for one combiner, from the options to the report."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial

@@ -1,7 +1,5 @@
 """Checks on rows that the user typed, with the names of Keras's `PreprocessingLayerTest`."""
 
-from __future__ import annotations
-
 import unittest
 from collections.abc import Sequence
 from typing import Any

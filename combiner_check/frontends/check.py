@@ -1,7 +1,5 @@
 """The functions `check` and `audit`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 

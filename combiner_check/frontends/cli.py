@@ -1,7 +1,5 @@
 """The command `combiner-check`."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import io

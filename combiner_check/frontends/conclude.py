@@ -1,7 +1,5 @@
 """Ending a check as its report says."""
 
-from __future__ import annotations
-
 import sys
 import traceback
 import warnings

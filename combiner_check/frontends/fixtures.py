@@ -1,7 +1,5 @@
 """Running a test case's fixtures for the command, just as unittest does."""
 
-from __future__ import annotations
-
 import unittest
 from collections.abc import Callable
 from typing import Any

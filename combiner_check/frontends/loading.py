@@ -1,7 +1,5 @@
 """Importing the files, modules and folders that the command line names."""
 
-from __future__ import annotations
-
 import importlib
 import os
 import re

@@ -1,7 +1,5 @@
 """What the command prints: the failures, then a few lines for each subject, then the count."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from combiner_check.frontends.results import PASSED, Checked, Results

@@ -1,7 +1,5 @@
 """Many combiners by law, as one parametrized pytest function."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any

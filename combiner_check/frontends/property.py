@@ -1,7 +1,5 @@
 """The laws as an ordinary Hypothesis test."""
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """What one run of the command found. The exit status and the JSON file both come from it."""
 
-from __future__ import annotations
-
 import json
 import os
 from dataclasses import dataclass, field

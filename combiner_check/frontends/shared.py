@@ -1,7 +1,5 @@
 """One check that serves many tests: the first to run makes it, and each reads its own verdict."""
 
-from __future__ import annotations
-
 import sys
 import unittest
 from collections.abc import Callable

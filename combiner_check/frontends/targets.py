@@ -1,7 +1,5 @@
 """Finding the combiners and the tests in a module, for the command."""
 
-from __future__ import annotations
-
 import inspect
 import sys
 import unittest

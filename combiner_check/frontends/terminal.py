@@ -1,7 +1,5 @@
 """Drawing on a terminal: colour and a progress bar there, plain text anywhere else."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import os

@@ -1,7 +1,5 @@
 """The test base: one test for each law, under pytest and unittest."""
 
-from __future__ import annotations
-
 import functools
 import unittest
 from collections.abc import Callable

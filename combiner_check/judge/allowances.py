@@ -4,8 +4,6 @@ Most of it is for slight gaps only. Where the answers are plainly not the same, 
 few roundings of its own, and more only where no experiment can reach.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from functools import reduce

@@ -1,8 +1,6 @@
 """Rounding is haphazard. A difference from `reference` that comes every time is a fault, even if
 rounding could have made it once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

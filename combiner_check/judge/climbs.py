@@ -1,8 +1,6 @@
 """Overflow on ordinary rows. A product climbs to infinity, which is no fault, while a geometric
 mean that multiplies its rows jumps there from an ordinary number."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from decimal import DecimalException
 from functools import partial

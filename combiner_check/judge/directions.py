@@ -1,8 +1,6 @@
 """The experiment that shows what really rounded: the same plans on the same rows, with the
 processor rounding up, down, toward zero, and then at random."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator, Sequence
 from enum import IntEnum
 from functools import partial

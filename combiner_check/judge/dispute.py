@@ -1,7 +1,5 @@
 """The two sides of a trial whose answers differ, laid open number by number."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections import Counter

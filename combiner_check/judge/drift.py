@@ -1,7 +1,5 @@
 """Many roundings that all lean one way, where no mode can show it."""
 
-from __future__ import annotations
-
 from random import Random
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Numbers near the limits of a float type: in the rows, and in what a combiner makes of them."""
 
-from __future__ import annotations
-
 from itertools import starmap
 from operator import is_
 from typing import Any

@@ -1,7 +1,5 @@
 """Answers that a rule of the user's may accept. If it accepts any, then the rows have an answer."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from itertools import islice

@@ -1,7 +1,5 @@
 """The type of the arithmetic behind a number: a Python float may hold a float32 result."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 from operator import attrgetter
 from typing import Any

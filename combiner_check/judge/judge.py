@@ -1,7 +1,5 @@
 """The one place that runs both sides of a trial and says whether they agree."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

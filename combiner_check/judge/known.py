@@ -1,7 +1,5 @@
 """What it takes to excuse a large difference from `reference` or `examples`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import reduce
 from typing import Any

@@ -1,7 +1,5 @@
 """The judge's few numbers: what counts as a small gap, a large one, and enough evidence."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

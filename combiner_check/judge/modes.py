@@ -1,7 +1,5 @@
 """Making the processor round in another direction, and `decimal` at another digit."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import decimal

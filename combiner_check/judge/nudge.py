@@ -1,7 +1,5 @@
 """Moving the floats in rows a little, each in its own type and inside its field's range."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any

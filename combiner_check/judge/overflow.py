@@ -1,7 +1,5 @@
 """Differences that come from the limits of a float type. They leave a trial inconclusive."""
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import chain
 

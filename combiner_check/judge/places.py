@@ -1,7 +1,5 @@
 """The numbers in an answer and its accumulator, and how far they move from run to run."""
 
-from __future__ import annotations
-
 from collections.abc import Container
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """How precise each number of a combiner is, judged leaf by leaf from a few unsharded runs."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A small data set of usual rows, run in the several ways that show how its numbers behave."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import product

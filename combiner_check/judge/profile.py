@@ -1,7 +1,5 @@
 """What a few unsharded runs show of one number in a combiner: its size, and how it rounds."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from datetime import timedelta
 from functools import cached_property, reduce

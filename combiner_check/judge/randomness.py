@@ -1,7 +1,5 @@
 """Telling a combiner that is random from one that is wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any

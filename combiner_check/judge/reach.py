@@ -1,7 +1,5 @@
 """Whether a plan keeps to plain arithmetic, in which the rounding mode shows every rounding."""
 
-from __future__ import annotations
-
 import sys
 from types import FrameType
 from typing import Any

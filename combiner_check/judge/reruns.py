@@ -1,7 +1,5 @@
 """Running a plan again to look inside it, with its arithmetic disturbed or not."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random

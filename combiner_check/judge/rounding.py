@@ -5,8 +5,6 @@ correct float32 code. So the same plans run again on the same rows, with their a
 disturbed, and a difference is held against how far that moves it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import chain, combinations, islice
 from typing import Any

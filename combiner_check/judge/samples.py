@@ -1,7 +1,5 @@
 """One number of a combiner as the probes hold it, and how far their reruns move it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Whether a bound that holds only with some probability is missed too often."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 

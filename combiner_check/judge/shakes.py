@@ -5,8 +5,6 @@ A shake is a hard one, scaled back, and goes both ways. The lesser movement coun
 that a number lies on counts for nothing.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial

@@ -1,7 +1,5 @@
 """A winner, a label or a rank that differs from the known one, and that rounding can flip."""
 
-from __future__ import annotations
-
 from itertools import chain, cycle, islice
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A trial, and what can come of it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NamedTuple

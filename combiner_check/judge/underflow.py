@@ -1,7 +1,5 @@
 """Differences that tiny rows leave, where no rounding mode can show it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from combiner_check.answers.floats import (

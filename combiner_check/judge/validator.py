@@ -1,7 +1,5 @@
 """Holding answers to `valid`, and holding it against a combiner that gives none."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any

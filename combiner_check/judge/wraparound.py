@@ -1,7 +1,5 @@
 """A sum of int64 that wraps around, where the user's rows are integers of any size."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """The laws of merging: how the rows are cut, nested and ordered must not change the answer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from combiner_check.judge.trial import Trial

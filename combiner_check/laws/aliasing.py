@@ -1,7 +1,5 @@
 """The laws against work that changes something it does not own."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

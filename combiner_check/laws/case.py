@@ -1,10 +1,7 @@
 """All that a law sees: some rows, the way that Hypothesis arranged them, and what is allowed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from combiner_check.adapters.contract import Contract
 from combiner_check.execute.interpreter import DataSet
@@ -15,7 +12,6 @@ from combiner_check.plan.relations import Relation
 from combiner_check.plan.steps import STEPS, Feature, Step
 from combiner_check.plan.tree import Plan, Schedule, features
 
-T = TypeVar("T")
 Shard = Sequence[int]
 
 # A fault that needs more rows or shards than this is one of scale.
@@ -62,7 +58,7 @@ class Case:
     def permits(self, plan: Schedule) -> bool:
         return permits(plan, self.allowed, self.contract)
 
-    def choice(self, options: Sequence[T]) -> T:
+    def choice[T](self, options: Sequence[T]) -> T:
         return options[self.below(len(options))]
 
     def sometimes(self, one_in: int) -> bool:

@@ -4,8 +4,6 @@ In a replicated type a row may act on what its replica has seen, as a removal do
 is held to the unsharded run, and the law does not wait for `sharding` or `order` to hold.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from itertools import cycle, islice

@@ -1,7 +1,5 @@
 """What a law is: a function from a case to trials, and the facts by which it is scheduled."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto

@@ -1,7 +1,5 @@
 """The laws that hold a combiner to what the user says of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from combiner_check.execute.interpreter import NOTHING

@@ -1,7 +1,5 @@
 """The law of taking rows back, as a sliding window or a changelog does."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile

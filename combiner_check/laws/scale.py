@@ -4,8 +4,6 @@ The search runs the other laws again on large cases, and counts that as `scale`.
 this file is counts too large to list, reached by merging an accumulator with its own copy.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

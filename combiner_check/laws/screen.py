@@ -4,8 +4,6 @@ Each law adds a layer to the plan. If that gives the unsharded answer, all of th
 not, the layers come off one by one, and each is an ordinary trial of its own law.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from random import Random

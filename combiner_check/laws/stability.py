@@ -3,8 +3,6 @@
 The other laws leave such a trial inconclusive, since rounding really is its cause.
 """
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

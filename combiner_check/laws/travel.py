@@ -1,7 +1,5 @@
 """The laws of an accumulator that travels: over a wire, as an answer, or between processes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from combiner_check.judge.trial import Trial

@@ -1,8 +1,6 @@
 """Wraparound is associative, so every route can agree on a wrong count. But as an accumulator is
 merged with its own copy, a number that holds still or doubles ten times running must go on so."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from functools import cached_property, partial

@@ -3,8 +3,6 @@
 That other plan is the baseline. It is a function of the plan, so shrinking edits only one side.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto

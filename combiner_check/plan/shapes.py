@@ -4,17 +4,14 @@ Each takes its choices from `below`, which gives a whole number under a limit. T
 always the simplest outcome, so Hypothesis can draw the numbers and shrink them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 from random import Random
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from combiner_check.plan.steps import Feature, Step
 from combiner_check.plan.tree import Plan, Schedule, compute, merge
 
-T = TypeVar("T")
 Below = Callable[[int], int]
 
 MOST_SHARDS = 6
@@ -36,12 +33,12 @@ def below_from(random: Random) -> Below:
     return lambda limit: int(random.random() * limit)
 
 
-def ordering(items: Sequence[T], below: Below) -> list[T]:
+def ordering[T](items: Sequence[T], below: Below) -> list[T]:
     left = list(items)
     return [left.pop(below(len(left))) for _ in items]
 
 
-def cut(items: Sequence[T], parts: int, below: Below) -> list[Sequence[T]]:
+def cut[T](items: Sequence[T], parts: int, below: Below) -> list[Sequence[T]]:
     """Cut `items` into this many runs, none of them empty."""
     places = list(range(1, len(items)))
     if parts < len(items):
@@ -49,13 +46,13 @@ def cut(items: Sequence[T], parts: int, below: Below) -> list[Sequence[T]]:
     return [items[start:stop] for start, stop in pairwise([0, *places, len(items)])]
 
 
-def pieces(items: Sequence[T], most: int) -> list[Sequence[T]]:
+def pieces[T](items: Sequence[T], most: int) -> list[Sequence[T]]:
     """Cut `items` into even runs, as many as there can be up to `most`."""
     count = max(1, min(most, len(items)))
     return [items[i * len(items) // count : (i + 1) * len(items) // count] for i in range(count)]
 
 
-def sharding(
+def sharding[T](
     rows: Sequence[T], below: Below, fewest: int = 1, most: int = MOST_SHARDS
 ) -> list[Sequence[T]]:
     most = max(1, min(most, len(rows)))
@@ -63,29 +60,29 @@ def sharding(
     return cut(rows, fewest + below(most - fewest + 1), below)
 
 
-def with_empties(shards: Sequence[Sequence[T]], count: int, below: Below) -> list[Sequence[T]]:
+def with_empties[T](shards: Sequence[Sequence[T]], count: int, below: Below) -> list[Sequence[T]]:
     padded = list(shards)
     for _ in range(count):
         padded.insert(below(len(padded) + 1), ())
     return padded
 
 
-def merge_tree(leaves: Sequence[Plan[T]], below: Below) -> Plan[T]:
+def merge_tree[T](leaves: Sequence[Plan[T]], below: Below) -> Plan[T]:
     if len(leaves) == 1:
         return leaves[0]
     groups = cut(leaves, len(leaves) - below(len(leaves) - 1), below)
     return merge(*(merge_tree(group, below) for group in groups))
 
 
-def leaning_left(leaves: Sequence[Plan[T]]) -> Plan[T]:
+def leaning_left[T](leaves: Sequence[Plan[T]]) -> Plan[T]:
     return leaves[0] if len(leaves) == 1 else merge(leaning_left(leaves[:-1]), leaves[-1])
 
 
-def leaning_right(leaves: Sequence[Plan[T]]) -> Plan[T]:
+def leaning_right[T](leaves: Sequence[Plan[T]]) -> Plan[T]:
     return leaves[0] if len(leaves) == 1 else merge(leaves[0], leaning_right(leaves[1:]))
 
 
-def balanced(leaves: Sequence[Plan[T]]) -> Plan[T]:
+def balanced[T](leaves: Sequence[Plan[T]]) -> Plan[T]:
     half = len(leaves) // 2
     return merge(balanced(leaves[:half]), balanced(leaves[half:])) if half else leaves[0]
 
@@ -103,12 +100,12 @@ def one_each(count: int, below: Below) -> Arrangement:
     return Arrangement(shards, ordering(range(count), below), tree, below(2**32))
 
 
-def merged(shards: Sequence[Sequence[T]]) -> Plan[T]:
+def merged[T](shards: Sequence[Sequence[T]]) -> Plan[T]:
     """Compute each shard, and merge them all at once."""
     return merge(*map(compute, shards))
 
 
-def in_turn(shards: Sequence[Sequence[T]], onto: Plan[T] | None = None) -> Plan[T]:
+def in_turn[T](shards: Sequence[Sequence[T]], onto: Plan[T] | None = None) -> Plan[T]:
     """Compute each shard onto the one before."""
     for shard in shards:
         onto = compute(shard, onto)
@@ -116,7 +113,7 @@ def in_turn(shards: Sequence[Sequence[T]], onto: Plan[T] | None = None) -> Plan[
     return onto
 
 
-def mixed_plan(
+def mixed_plan[T](
     shards: Sequence[Sequence[T]],
     below: Below,
     passing: Sequence[Step] = (),

@@ -1,7 +1,5 @@
 """The steps that a plan can take, and the features that they ask of an engine."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from typing import NamedTuple
 

@@ -1,18 +1,13 @@
 """A plan is an immutable tree that says how rows become one accumulator."""
 
-from __future__ import annotations
-
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Generic, NamedTuple, NewType, TypeAlias, TypeVar
+from typing import Any, NamedTuple, NewType
 
 from combiner_check.plan.steps import STEPS, Feature, Step
 from combiner_check.values.text import brief
 from combiner_check.values.walk import identity
-
-Row = TypeVar("Row")
-Other = TypeVar("Other")
 
 # What the number on a step means depends on the step.
 Route = NewType("Route", int)  # compute, merge, ship: which of the engine's ways to take it
@@ -28,7 +23,7 @@ _MOST_LEVELS = 12
 _FORGETFUL = frozenset({Step.RESET, Step.BACK, Step.RETRACT})
 
 
-class Plan(NamedTuple, Generic[Row]):
+class Plan[Row](NamedTuple):
     """One step, and the plans that feed it.
 
     The plans that users see hold rows. During a check a plan is a `Schedule`: it holds positions
@@ -78,7 +73,7 @@ class Plan(NamedTuple, Generic[Row]):
         inputs = tuple([child.rewrite(change) for child in self.inputs])
         return change(Plan(self.step, inputs, self.rows, self.way))
 
-    def map_rows(self, change: Callable[[Row], Other]) -> Plan[Other]:
+    def map_rows[Other](self, change: Callable[[Row], Other]) -> Plan[Other]:
         inputs = tuple([child.map_rows(change) for child in self.inputs])
         return Plan(self.step, inputs, tuple(map(change, self.rows)), self.way)
 
@@ -107,10 +102,10 @@ class Plan(NamedTuple, Generic[Row]):
         return f"{label} onto" if self.step is Step.COMPUTE and self.inputs else label
 
 
-Schedule: TypeAlias = Plan[int]
+type Schedule = Plan[int]
 
 
-def _less(rows: Sequence[Row], retracted: Sequence[Row]) -> list[Row]:
+def _less[Row](rows: Sequence[Row], retracted: Sequence[Row]) -> list[Row]:
     """Each retracted row takes away one row like it, the oldest."""
     owed, left = Counter(map(identity, retracted)), []
     for row in rows:
@@ -136,81 +131,81 @@ _COMPUTE, _MERGE = Step.COMPUTE, Step.MERGE
 _new: Callable[..., Plan[Any]] = tuple.__new__
 
 
-def compute(rows: Sequence[Row], onto: Plan[Row] | None = None) -> Plan[Row]:
+def compute[Row](rows: Sequence[Row], onto: Plan[Row] | None = None) -> Plan[Row]:
     """Compute a batch, onto an accumulator if one is given."""
     return _new(Plan, (_COMPUTE, () if onto is None else (onto,), rows, USUAL_ROUTE))
 
 
-def stream(rows: Sequence[Row], batch_size: int) -> Plan[Row]:
+def stream[Row](rows: Sequence[Row], batch_size: int) -> Plan[Row]:
     """Compute small batches in turn, as a training loop does: too many to be a node each."""
     return Plan(Step.STREAM, (), rows, Count(batch_size))
 
 
-def merge(*inputs: Plan[Row]) -> Plan[Row]:
+def merge[Row](*inputs: Plan[Row]) -> Plan[Row]:
     return _new(Plan, (_MERGE, inputs, (), USUAL_ROUTE))
 
 
-def ship(plan: Plan[Row]) -> Plan[Row]:
+def ship[Row](plan: Plan[Row]) -> Plan[Row]:
     """Serialize, then deserialize."""
     return Plan(Step.SHIP, (plan,))
 
 
-def last_restore(plan: Plan[Row]) -> Plan[Row]:
+def last_restore[Row](plan: Plan[Row]) -> Plan[Row]:
     """Extract, then restore. One in passing may refuse a partial answer, but this one may not."""
     return Plan(Step.RESTORE, (plan,), way=IsLast(1))
 
 
-def read(plan: Plan[Row]) -> Plan[Row]:
+def read[Row](plan: Plan[Row]) -> Plan[Row]:
     """Extract in passing, and go on with the same accumulator."""
     return Plan(Step.READ, (plan,))
 
 
-def cleared(plan: Plan[Row]) -> Plan[Row]:
+def cleared[Row](plan: Plan[Row]) -> Plan[Row]:
     """Reset a used accumulator."""
     return Plan(Step.RESET, (plan,))
 
 
-def double(plan: Plan[Row], times: int) -> Plan[Row]:
+def double[Row](plan: Plan[Row], times: int) -> Plan[Row]:
     """Merge an accumulator with a shipped copy of itself, `times` times over."""
     return Plan(Step.DOUBLE, (plan,), way=Count(times))
 
 
-def away(plan: Plan[Row]) -> Plan[Row]:
+def away[Row](plan: Plan[Row]) -> Plan[Row]:
     """Take the plan's last step in another interpreter. A `read` there is the final answer."""
     return Plan(Step.AWAY, (plan,))
 
 
-def hold(plan: Plan[Row]) -> Plan[Row]:
+def hold[Row](plan: Plan[Row]) -> Plan[Row]:
     """Keep a reference to this accumulator, for `back`."""
     return Plan(Step.HOLD, (plan,))
 
 
-def back(*work: Plan[Row]) -> Plan[Row]:
+def back[Row](*work: Plan[Row]) -> Plan[Row]:
     """Do the work, then go back to the accumulator that it held."""
     return Plan(Step.BACK, work)
 
 
-def lend(rows: Sequence[Row]) -> Plan[Row]:
+def lend[Row](rows: Sequence[Row]) -> Plan[Row]:
     """Compute a batch that the caller keeps. That batch, afterwards, is the plan's answer."""
     return Plan(Step.LEND, (), rows)
 
 
-def in_form(rows: Sequence[Row], form: int) -> Plan[Row]:
+def in_form[Row](rows: Sequence[Row], form: int) -> Plan[Row]:
     """Compute a batch built by one of `forms`."""
     return Plan(Step.FORM, (), rows, Form(form))
 
 
-def retract(rows: Sequence[Row], plan: Plan[Row]) -> Plan[Row]:
+def retract[Row](rows: Sequence[Row], plan: Plan[Row]) -> Plan[Row]:
     """Take back a batch of rows that the accumulator holds."""
     return Plan(Step.RETRACT, (plan,), rows)
 
 
-def fork(plan: Plan[Row], label: int) -> Plan[Row]:
+def fork[Row](plan: Plan[Row], label: int) -> Plan[Row]:
     """Serialize an accumulator, keep the payload for `copy_of`, and go on with a copy."""
     return Plan(Step.FORK, (plan,), way=Label(label))
 
 
-def copy_of(forked: Plan[Row]) -> Plan[Row]:
+def copy_of[Row](forked: Plan[Row]) -> Plan[Row]:
     """One more copy from a `fork` that ran earlier. Its rows count only there.
 
     A replay of the rows would not do: it gives them new tags, where the state has unique ones.
@@ -218,12 +213,12 @@ def copy_of(forked: Plan[Row]) -> Plan[Row]:
     return Plan(Step.COPY, way=forked.way)
 
 
-def merge_reversed(*inputs: Plan[Row]) -> Plan[Row]:
+def merge_reversed[Row](*inputs: Plan[Row]) -> Plan[Row]:
     """Make the inputs in the order given, and merge them in the opposite order."""
     return Plan(Step.MERGE_REVERSED, inputs)
 
 
-def merge_itself(plan: Plan[Row]) -> Plan[Row]:
+def merge_itself[Row](plan: Plan[Row]) -> Plan[Row]:
     """Pass one object as both arguments of a merge."""
     return Plan(Step.MERGE_ITSELF, (plan,))
 
@@ -234,7 +229,7 @@ _NONE: frozenset[Feature] = frozenset()
 _RECEIVED = frozenset({Feature.MERGE, Feature.SHIP, Feature.AWAY, Feature.FORK})
 
 
-def features(plan: Plan[Row]) -> frozenset[Feature]:
+def features[Row](plan: Plan[Row]) -> frozenset[Feature]:
     """What a plan asks of an engine: its steps, and the sequences that some engines rule out."""
     step, inputs, rows, _ = plan
     if not inputs:

@@ -1,7 +1,5 @@
 """A breach as a `Failure` that can be understood in ten seconds."""
 
-from __future__ import annotations
-
 import os
 import re
 import textwrap

@@ -1,7 +1,5 @@
 """Likely causes. A hint is given only where the evidence supports it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from itertools import combinations, product
 from typing import Any

@@ -1,7 +1,5 @@
 """Any value as strict JSON."""
 
-from __future__ import annotations
-
 import base64
 import math
 from typing import Any

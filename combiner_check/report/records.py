@@ -1,7 +1,5 @@
 """The results of a check, as records, as text and as JSON."""
 
-from __future__ import annotations
-
 import html
 import json
 import os

@@ -1,7 +1,5 @@
 """A subject that writes each call as a line of the user's own code, instead of making it."""
 
-from __future__ import annotations
-
 import itertools
 import re
 import textwrap

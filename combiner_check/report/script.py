@@ -4,8 +4,6 @@ The script is written by running the plans through the interpreter, on a subject
 call instead of making it. So it cannot drift from what the check did.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import fields

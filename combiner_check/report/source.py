@@ -1,7 +1,5 @@
 """Objects as Python source. Code is imported where it can be, so that a mend reaches the script."""
 
-from __future__ import annotations
-
 import builtins
 import collections
 import decimal

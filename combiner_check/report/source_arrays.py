@@ -1,7 +1,5 @@
 """Arrays and tensors as Python source: literals while they are small, and compact when not."""
 
-from __future__ import annotations
-
 import base64
 import textwrap
 import zlib

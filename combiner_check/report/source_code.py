@@ -1,7 +1,5 @@
 """The text of a function or class that cannot be imported, and the names that it needs."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import dis

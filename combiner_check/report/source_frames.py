@@ -1,7 +1,5 @@
 """The frames, columns, scalars and types of pandas, Polars and Arrow as Python source."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

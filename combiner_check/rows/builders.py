@@ -1,7 +1,5 @@
 """Batch builders: from a list of rows to what `compute` receives."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace

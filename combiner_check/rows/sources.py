@@ -1,7 +1,5 @@
 """Reading `data=` as a sequence of rows, without changing it."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence

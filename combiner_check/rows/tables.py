@@ -1,7 +1,5 @@
 """Columns and frames seen as rows, and the builders that cut shards straight from them."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -4,8 +4,6 @@ Edited choices go through the user's own strategy, so whatever comes out is in t
 All that leans on Hypothesis's backend interface is in this file and in `bare.py`.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence

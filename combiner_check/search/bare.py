@@ -4,8 +4,6 @@ Hypothesis records spans and keeps a tree of choices, in order to shrink and to 
 in bulk need neither. A row that fails is drawn again in a real test case, to be shrunk and saved.
 """
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator, Sequence
 from random import Random

@@ -1,7 +1,5 @@
 """One combiner, set up to be checked: its harness, its rows, its judge and its limits."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Sequence

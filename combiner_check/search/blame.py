@@ -1,7 +1,5 @@
 """Naming the most basic law that a shrunk plan breaks."""
 
-from __future__ import annotations
-
 from combiner_check.judge.trial import Breach
 from combiner_check.laws import LAWS, Law
 from combiner_check.laws.case import MOST_SMALL_SHARDS

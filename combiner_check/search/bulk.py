@@ -1,7 +1,5 @@
 """The rows of large cases: spread out, sorted or tied."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from random import Random

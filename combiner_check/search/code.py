@@ -1,7 +1,5 @@
 """The combiner's own Python code, wherever it is installed, and the constants that it uses."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import sys

@@ -1,7 +1,5 @@
 """Running Hypothesis: for seeds, for cases, and to shrink and replay rows."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import importlib

@@ -1,7 +1,5 @@
 """Ways to derive one row from another, by editing the choices behind it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta

@@ -1,7 +1,5 @@
 """Running the laws on one job, and entering what comes of it in the ledger."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random

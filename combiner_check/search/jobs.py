@@ -1,7 +1,5 @@
 """A job is rows for some laws to run on. These are the jobs that need no feedback."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Large cases: past every size threshold, lopsided, overlapping, skewed and wide."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 from random import Random

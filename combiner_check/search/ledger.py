@@ -1,7 +1,5 @@
 """The running score of each law, and what follows from it: which laws go on, and with what."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 

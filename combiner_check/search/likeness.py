@@ -1,7 +1,5 @@
 """How near one row's accumulator is to that of no rows. A merge may take the one for the other."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The options of a check, and quick refusal of wrong ones."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace

@@ -4,8 +4,6 @@ A sketch goes wrong only on particular shapes: equally heavy keys that just fill
 that comes late, a large narrow shard beside a small wide one. Patches make all of these.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from random import Random

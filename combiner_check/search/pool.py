@@ -1,7 +1,5 @@
 """The rows of one search, from a strategy or from `data`, each with the choices behind it."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property

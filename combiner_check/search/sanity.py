@@ -1,7 +1,5 @@
 """Refusing a check that would prove nothing, from the answers that it has seen."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import Any
 

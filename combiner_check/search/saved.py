@@ -4,8 +4,6 @@ An entry is JSON. It holds the seed, and where it can the shrunk plan with Hypot
 of the draws. It holds no rows: those might be outside a strategy that has since been narrowed.
 """
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json

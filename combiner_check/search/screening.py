@@ -1,7 +1,5 @@
 """Trying a job with a few mixed plans, and deciding whether it deserves every law."""
 
-from __future__ import annotations
-
 from collections import Counter
 from random import Random
 

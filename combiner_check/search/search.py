@@ -4,8 +4,6 @@ First Hypothesis draws whole cases. Then the rows come from feedback, from the l
 from the user, and Hypothesis draws only how they are sharded, ordered and merged.
 """
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence

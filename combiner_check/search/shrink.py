@@ -1,7 +1,5 @@
 """Shrinking a failure: first the plan, by its structure, and then the rows, by Hypothesis."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple

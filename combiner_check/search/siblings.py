@@ -1,8 +1,6 @@
 """Small cases of rows that are related to one another. They need no feedback, so a compiled
 combiner gets them too."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import permutations

@@ -1,16 +1,11 @@
 """The plans that are one step simpler than a given one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import TypeVar
 
 from combiner_check.plan.relations import doubled
 from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import USUAL_ROUTE, Plan, Schedule, compute, used_positions
-
-T = TypeVar("T")
 
 # Of a wide merge, this many inputs are tried in its place; and this many runs are cut from a list.
 _MOST_INPUTS, _MOST_RUNS = 8, 12
@@ -111,7 +106,7 @@ def _fewer_rows_throughout(plan: Schedule) -> Iterator[Schedule]:
                 yield plan.rewrite(partial(keeping, set(kept)))
 
 
-def _shorter(items: Sequence[T], halvings: int, at_ends: bool) -> Iterator[Sequence[T]]:
+def _shorter[T](items: Sequence[T], halvings: int, at_ends: bool) -> Iterator[Sequence[T]]:
     """`items` less one run of a half, a quarter, an eighth... of them. Never all of them."""
     length = len(items) >> halvings
     if length and at_ends:

@@ -1,7 +1,5 @@
 """Small cases that are derived from others, steered by what the combiner's code did on those."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -5,8 +5,6 @@ does in a dict. That needs no source text and no trace function, so it works in 
 leaves coverage.py and debuggers alone.
 """
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections.abc import Iterator, Sequence

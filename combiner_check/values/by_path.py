@@ -1,7 +1,5 @@
 """The numbers in a value, each under the text of its path."""
 
-from __future__ import annotations
-
 import itertools
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Numbers and times of any type, compared without rounding."""
 
-from __future__ import annotations
-
 import math
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """The frames and columns of pandas, Polars and Arrow as plain parts and back."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable
 from typing import Any

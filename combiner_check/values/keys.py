@@ -1,7 +1,5 @@
 """Stand-ins for a whole value: one to tell values apart by, and one to sort them by."""
 
-from __future__ import annotations
-
 import pickle
 import weakref
 from collections.abc import Hashable

@@ -1,7 +1,5 @@
 """Opening a value by one level, and putting it together again. Every walk is built on these."""
 
-from __future__ import annotations
-
 import array
 import copy
 import ctypes

@@ -1,7 +1,5 @@
 """The attributes of an object: reading all of them, and setting some on a copy."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 import ipaddress

@@ -1,7 +1,5 @@
 """The tensors of torch, TensorFlow, Keras and JAX as arrays and back, without importing them."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from typing import Any

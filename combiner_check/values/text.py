@@ -1,7 +1,5 @@
 """Values as short, safe text."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal

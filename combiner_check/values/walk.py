@@ -1,7 +1,5 @@
 """Walks over a whole nested value: its leaves, a changed copy, its size and its identity."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import sys
