@@ -50,9 +50,11 @@ OPPOSITES = {
     ast.Sub: ast.Add,
     ast.Mult: ast.Add,
 }
-# What an excuse gives when it is taken away and when it is widened, if `x` is what it would give.
-AMOUNT = ("x * 0", "x * 1000")
-EXPERIMENT = tuple(f"({{at: x * {n} for at, x in each.items()}} for each in x)" for n in (0, 1000))
+# What an excuse gives when it is taken away and when it is widened, in terms of its usual result.
+AMOUNT = ("USUAL * 0", "USUAL * 1000")
+EXPERIMENT = tuple(
+    f"({{at: x * {n} for at, x in each.items()}} for each in USUAL)" for n in (0, 1000)
+)
 YES, NO = ("False", "True"), ("True", "False")
 EXCUSES = {
     "allowances.py": dict.fromkeys(
@@ -122,7 +124,7 @@ def excuse_mutants(name, source):
     def changed(line, result):
         lines = source.splitlines(keepends=True)
         indent = lines[line - 1].partition("def")[0]
-        wrap = f"lambda f: lambda *a, **k: (lambda x: {result})(f(*a, **k))"
+        wrap = f"lambda f: lambda *a, **k: {result.replace('USUAL', 'f(*a, **k)')}"
         return "".join([*lines[: line - 1], f"{indent}@({wrap})\n", *lines[line - 1 :]])
 
     functions = (x for x in ast.walk(ast.parse(source)) if isinstance(x, ast.FunctionDef))

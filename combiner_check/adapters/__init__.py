@@ -1,6 +1,5 @@
 """One file an engine. No framework is imported until the user's objects come from it."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +16,7 @@ from combiner_check.adapters.subject import Subject
 from combiner_check.adapters.torcheval import Torcheval
 from combiner_check.adapters.torchmetrics import from_torchmetrics
 from combiner_check.errors import UsageError, summary
+from combiner_check.values.functions import signature_of
 from combiner_check.values.text import brief
 from combiner_check.values.walk import is_a
 
@@ -112,7 +112,7 @@ def as_reference(reference: Any) -> tuple[Callable[[list[Any]], Any] | None, Sub
             f"reference must be a function of the rows or a combiner, not {brief(reference)}."
         )
     try:
-        inspect.signature(reference).bind([])
+        signature_of(reference).bind([])
     except TypeError:  # a factory
         return None, as_subject(reference)
     except ValueError:  # a built-in, with no signature to read

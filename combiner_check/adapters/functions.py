@@ -15,6 +15,7 @@ from combiner_check.adapters.subject import PICKLE_CALLS, Subject
 from combiner_check.errors import UsageError
 from combiner_check.plan.steps import Feature
 from combiner_check.rows.builders import Builder, as_list
+from combiner_check.values.functions import LOADS_A_CONSTANT
 from combiner_check.values.text import brief
 
 Function = Callable[..., Any]
@@ -231,9 +232,7 @@ def _has_no_return(function: Function) -> bool:
     if not hasattr(function, "__code__"):
         return False
     for before, step in pairwise(dis.get_instructions(function.__code__)):
-        if step.opname == "RETURN_CONST" and step.argval is not None:
-            return False
-        loads_none = before.opname == "LOAD_CONST" and before.argval is None
+        loads_none = before.opname in LOADS_A_CONSTANT and before.argval is None
         if step.opname == "RETURN_VALUE" and (step.is_jump_target or not loads_none):
             return False
     return True

@@ -1,7 +1,6 @@
 """What Keras, torchmetrics, torcheval and DataFusion share: the object is the accumulator."""
 
 import contextlib
-import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
@@ -10,6 +9,7 @@ from combiner_check.adapters.subject import PICKLE_CALLS, Subject
 from combiner_check.errors import UsageError, summary
 from combiner_check.plan.steps import Feature
 from combiner_check.rows.builders import Builder, Stack, default_builder
+from combiner_check.values.functions import signature_of
 
 
 def spread(function: Callable[..., Any], batch: Any) -> Any:
@@ -62,7 +62,7 @@ class Metric(Subject):
 
     def prepare(self, batch: Any) -> None:
         metric = self.factory()
-        signature = inspect.signature(getattr(type(metric), self.update))
+        signature = signature_of(getattr(type(metric), self.update))
         try:
             spread(lambda *args, **kwargs: signature.bind(metric, *args, **kwargs), batch)
         except TypeError as error:

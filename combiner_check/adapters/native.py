@@ -1,7 +1,6 @@
 """The native protocol: compute, merge and extract, and the optional methods beside them."""
 
 import copy
-import inspect
 import re
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +9,7 @@ from combiner_check.adapters.capabilities import MERGING
 from combiner_check.adapters.subject import PICKLE_CALLS, Subject
 from combiner_check.errors import Unsupported, UsageError
 from combiner_check.plan.steps import Feature
+from combiner_check.values.functions import signature_of
 
 SIGNATURES = {
     "compute": "batch, accumulator=None",
@@ -38,7 +38,7 @@ def methods_of(combiner: Any) -> set[str]:
 def takes(function: Any, count: int) -> bool:
     """Whether it can be called with this many arguments, as far as its signature tells."""
     try:
-        inspect.signature(function).bind(*[None] * count)
+        signature_of(function).bind(*[None] * count)
     except ValueError:  # a built-in, with no signature to read
         return True
     except TypeError:
@@ -139,7 +139,7 @@ class Native(Subject):
         function = getattr(self.combiner, method)
         if not _fits(function, method):
             raise UsageError(
-                f"{self.name}.{method}{inspect.signature(function)} has the wrong arguments. "
+                f"{self.name}.{method}{signature_of(function)} has the wrong arguments. "
                 f"It must be {method}(self, {SIGNATURES[method]}). {_OTHER_SHAPES}"
             )
 

@@ -1,6 +1,5 @@
 """Objects that are their own accumulator: sketches, online estimators and metrics."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from types import EllipsisType
@@ -14,6 +13,7 @@ from combiner_check.adapters.subject import PICKLE_CALLS, Subject
 from combiner_check.errors import UsageError, summary
 from combiner_check.plan.steps import Feature
 from combiner_check.rows.builders import Builder, as_list
+from combiner_check.values.functions import signature_of
 from combiner_check.values.text import brief
 
 Method = str | Callable[..., Any]
@@ -213,7 +213,7 @@ class _ByBatch(_Object):
 
     def _settle_arguments(self, batch: Any) -> None:
         try:
-            signature = inspect.signature(self._method("add_batch", self.start()))
+            signature = signature_of(self._method("add_batch", self.start()))
         except ValueError:  # a built-in, with no signature to read
             self.spreads = False
         else:

@@ -5,6 +5,7 @@ import os
 import pickle
 import sys
 import threading
+from annotationlib import ForwardRef
 from types import FunctionType
 from typing import Any
 from weakref import WeakValueDictionary
@@ -71,7 +72,20 @@ class _ByValue(cloudpickle.Pickler):  # type: ignore[misc]
             file = getattr(sys.modules.get(value.__module__), "__file__", None)
             if file and not is_installed(file):
                 self.files[value.__module__] = file
-        return super().reducer_override(value)
+        # An annotation may name what is imported only for a type checker.
+        if isinstance(value, ForwardRef):
+            return str, (value.__forward_arg__,)
+        try:
+            return super().reducer_override(value)
+        except NameError:
+            return super().reducer_override(_without_annotations(value))
+
+
+def _without_annotations(old: Any) -> Any:
+    parts = old.__name__, old.__defaults__, old.__closure__, old.__kwdefaults__
+    new = FunctionType(old.__code__, old.__globals__, *parts)
+    vars(new).update(vars(old))
+    return new
 
 
 def pack(value: object) -> tuple[bytes, dict[str, str]]:

@@ -16,8 +16,9 @@ from combiner_check.answers.difference import as_number
 from combiner_check.answers.floats import DOUBLE, SINGLE, is_number
 from combiner_check.execute.interpreter import DataSet, Raised
 from combiner_check.judge.known import disturbed_answers
+from combiner_check.judge.modes import Mode
 from combiner_check.judge.nudge import jittered
-from combiner_check.judge.reruns import Rerun
+from combiner_check.judge.reruns import Rerun, Rounded
 from combiner_check.judge.trial import Focus, Trial, has_answer, some_numbers
 from combiner_check.laws.case import Case
 from combiner_check.laws.law import NotApplicable, Takes, law
@@ -59,7 +60,7 @@ def stability(case: Case) -> Iterator[Trial]:
 def _cancellation(case: Case, eps: float) -> Iterator[Trial]:
     """One number may be near zero by chance, so it must be wiped out on two samples."""
     half = len(case.units) // 2 | 1  # an odd number of rows is seldom symmetric
-    found = []
+    found, confirmed = [], []
     for units in (case.units[:half], case.units[half:]):
         rows = [case.data.rows[i] for unit in units for i in unit]
         offset = _offset(rows, eps)
@@ -69,10 +70,18 @@ def _cancellation(case: Case, eps: float) -> Iterator[Trial]:
         if not 0 < offset < math.inf:
             return
         plans = _with_a_steady_reference(case, _plans(case, units), eps)
-        found.append(_wiped_out(case.data, plans, eps, offset))
-    for path in found[0].keys() & found[1].keys():
-        focus = Focus(path, "depends this much on how the rows are split", _WIPED_OUT / 2)
-        yield from _witness(case, *found[1][path], focus)
+        outcomes = list(map(case.data.outcome, plans))
+        wiped_out = _wiped_out(case.data, outcomes, eps, offset)
+        found.append({path: _farthest_apart(plans, x) for path, x in wiped_out.items()})
+        # Every plan may round alike, as they often do with `sum`, which compensates.
+        outcomes += (
+            Rounded.throughout(case.data, x).reading(plans[0]).answer for x in Mode if plans
+        )
+        confirmed.append(_wiped_out(case.data, outcomes, eps, offset))
+    for path, sides in (found[0] | found[1]).items():
+        if all(path in each for each in confirmed):
+            focus = Focus(path, "depends this much on how the rows are split", _WIPED_OUT / 2)
+            yield from _witness(case, *sides, focus)
 
 
 def _offset(rows: Sequence[Any], eps: float) -> float:
@@ -91,9 +100,10 @@ def _offset(rows: Sequence[Any], eps: float) -> float:
 
 def _plans(case: Case, units: Sequence[Sequence[int]]) -> list[Schedule]:
     plans = [compute([i for unit in units for i in unit])]
-    for _ in range(_PLANS):
+    # Few shards are easy to read, and many round the most.
+    for most in [3] * _PLANS + [len(units)] * (_PLANS // 2):
         moved = shapes.ordering(units, case.below) if case.allows(Feature.SHUFFLE) else units
-        groups = shapes.sharding(moved, case.below, most=3)
+        groups = shapes.sharding(moved, case.below, most=most)
         shards = [[i for unit in group for i in unit] for group in groups]
         plans.append((shapes.merged if case.allows(Feature.MERGE) else shapes.in_turn)(shards))
     return list(filter(case.permits, plans))
@@ -110,12 +120,9 @@ def _with_a_steady_reference(case: Case, plans: list[Schedule], eps: float) -> l
     return [*plans, known] if has_answer(first) and all(steady(x, first) for x in others) else plans
 
 
-def _wiped_out(
-    data: DataSet, plans: list[Schedule], eps: float, offset: float
-) -> dict[str, tuple[Schedule, Schedule]]:
-    """For each number on which the plans disagree, the two that disagree most. The root of a
-    negative variance is NaN, or an exception, and counts as zero."""
-    outcomes = list(map(data.outcome, plans))
+def _wiped_out(data: DataSet, outcomes: list[Any], eps: float, offset: float) -> dict[str, Any]:
+    """Each number on which the outcomes disagree, with its values. The root of a negative
+    variance is NaN, or an exception, and counts as zero."""
     tables = [some_numbers(outcome, any_kind=True) for outcome in outcomes]
     share, random, found = eps**0.25, np.random.default_rng(0), {}
 
@@ -132,12 +139,14 @@ def _wiped_out(
         grown = abs(apart().get(path, 0.0))
         terms = min(offset, grown / share) if grown * _WIPED_OUT > size else offset
         if spread > _ROW_ROUNDINGS * eps * terms:
-            low, high = sorted((values.argmin(), values.argmax()), key=lambda i: abs(values[i]))
-            # A reference is last in the list, and must be the side that is expected.
-            found[path] = (
-                (plans[high], plans[low]) if low == len(plans) - 1 else (plans[low], plans[high])
-            )
+            found[path] = values
     return found
+
+
+def _farthest_apart(plans: list[Schedule], values: Any) -> tuple[Schedule, Schedule]:
+    low, high = sorted((values.argmin(), values.argmax()), key=lambda i: abs(values[i]))
+    # A reference is last in the list, and must be the side that is expected.
+    return (plans[high], plans[low]) if low == len(plans) - 1 else (plans[low], plans[high])
 
 
 def _is_a_time(path: str, outcomes: list[Any]) -> bool:

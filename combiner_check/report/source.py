@@ -1,11 +1,12 @@
 """Objects as Python source. Code is imported where it can be, so that a mend reaches the script."""
 
+import __future__
+
 import builtins
 import collections
 import decimal
 import fractions
 import functools
-import inspect
 import ipaddress
 import itertools
 import keyword
@@ -30,6 +31,7 @@ from combiner_check.report.source_arrays import NoSource, array_source
 from combiner_check.report.source_code import definition_text, global_names, lambda_text, scope_of
 from combiner_check.report.source_frames import frame_source
 from combiner_check.rows.tables import Record
+from combiner_check.values.functions import signature_of
 from combiner_check.values.objects import own_attributes
 from combiner_check.values.text import MOST_BITS
 from combiner_check.values.walk import ATOMS, is_named_tuple, plain
@@ -56,6 +58,8 @@ _PUBLIC_MODULES = [
 ]
 # The script's own variables.
 _TAKEN = ("combiner", "expected", "got", "rows", "batch", "kept", "payload", "fn", "row", "valid")
+
+_NO_ANNOTATIONS = __future__.annotations.compiler_flag
 
 
 class _Cycle(Exception):
@@ -249,6 +253,10 @@ class Source:
             is_lambda = value.__name__ == "<lambda>"
             text = lambda_text(value) if is_lambda else self._definition(value)
             names = set(global_names(compile(text, "", "exec", dont_inherit=True)))
+            # An annotation is not run, so it may name what is imported only for a type checker.
+            needed = set(
+                global_names(compile(text, "", "exec", _NO_ANNOTATIONS, dont_inherit=True))
+            )
         except (OSError, TypeError, SyntaxError) as error:
             raise NoSource from error
         new = is_lambda or self._bind(value.__name__, value)
@@ -257,7 +265,7 @@ class Source:
         scope = {"collections": collections} | scope_of(value)
         for name in sorted(names - {value.__name__}) if new else ():
             if name not in scope:
-                if not hasattr(builtins, name):
+                if name in needed and not hasattr(builtins, name):
                     raise NoSource
                 continue
             known = self._bound.get(name, scope[name])
@@ -277,7 +285,7 @@ class Source:
 
     def _definition(self, value: Any) -> str:
         made_by_a_call = getattr(value, "__bases__", ()) == (tuple,) and hasattr(value, "_fields")
-        if made_by_a_call and not value.__annotations__:
+        if made_by_a_call and not value.__annotate__:
             name = value.__name__
             return f"{name} = {self.module('collections')}.namedtuple({name!r}, {value._fields})"
         return definition_text(value)
@@ -289,7 +297,7 @@ class Source:
         if not (state or hasattr(value, "__dict__")) or isinstance(value, type | FunctionType):
             raise NoSource
         try:
-            parameters = inspect.signature(kind).parameters.values()
+            parameters = signature_of(kind).parameters.values()
         except ValueError as error:
             raise NoSource from error
         found = {

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from combiner_check.values.functions import loaded_constants
 from combiner_check.values.walk import attributes
 
 # Code in these packages is not the combiner's own, and watching it would only cost time.
@@ -71,6 +72,8 @@ class OwnCode:
                 self.sequences.append(value)
             items = sorted(items, key=repr) if isinstance(value, set | frozenset) else items
             return [*items, *(value.values() if isinstance(value, dict) else ())]
+        if isinstance(value, slice):
+            return [value.start, value.stop, value.step]
         if isinstance(value, MethodType):
             return [value.__func__, value.__self__]
         if isinstance(value, functools.partial):
@@ -98,7 +101,7 @@ class OwnCode:
         found = [function.__globals__[name] for name in names if name in function.__globals__]
         for module in [x for x in found if isinstance(x, ModuleType) and _is_own(x.__name__)]:
             found += [vars(module)[name] for name in names if name in vars(module)]
-        constants = [x for code in codes for x in code.co_consts if x is not function.__doc__]
+        constants = [x for code in codes for x in loaded_constants(code)]
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         for cell in function.__closure__ or ():
             with contextlib.suppress(ValueError):  # a variable that has no value yet

@@ -18,15 +18,10 @@ import numpy as np
 from bytecode import BinaryOp, Bytecode, Instr, Label
 from bytecode.instr import InstrLocation
 
+from combiner_check.values.functions import LOADS_A_CONSTANT
+
 # Some instructions must follow one another directly. It is safe to add code before these.
-_SAFE_BEFORE = (
-    "LOAD_FAST",
-    "LOAD_CONST",
-    "LOAD_SMALL_INT",
-    "LOAD_GLOBAL",
-    "LOAD_DEREF",
-    "RETURN_C",
-)
+_SAFE_BEFORE = ("LOAD_FAST", "LOAD_GLOBAL", "LOAD_DEREF", *LOADS_A_CONSTANT)
 # A remainder wraps where its operands are equal, so it counts as a comparison.
 _WRAPS = [("BINARY_OP", BinaryOp.REMAINDER), ("BINARY_OP", BinaryOp.INPLACE_REMAINDER)]
 _NUMBERS: Any = (int, float, Decimal, Fraction, np.integer, np.floating)

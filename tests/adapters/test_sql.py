@@ -52,7 +52,7 @@ def edited(queries, old, new):
 @pytest.mark.parametrize(("twin", "edit", "law"), FAULTS.values(), ids=FAULTS)
 def test_the_fault_is_found_and_reproduced(twin, edit, law):
     faulty = from_sql(**edited(twin, *edit))
-    script = audit(faulty, rows=ROWS, laws=[law], settings=FEW).failures[0].reproduction
+    script = audit(faulty, rows=ROWS, laws=[law], settings=FEW, seed=0).failures[0].reproduction
     assert "{'k': " in script and "pickle" not in script and "adapters" not in script
     with pytest.raises(AssertionError):
         exec(script, {})

@@ -1,16 +1,20 @@
 """Rounding that no experiment can show. Each allowance has a trial that needs it, and a fault."""
 
 import math
+import struct
+import sys
 from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 import pytest
+from boost_histogram.accumulators import Mean
 from hypothesis import strategies as st
 from rulings import AGREES, DIFFERS, UNDECIDED, ruling, summing
 
-from combiner_check import from_functions
+from combiner_check import from_functions, from_object
 from combiner_check.plan.relations import REFERENCE
+from combiner_check.plan.shapes import merged
 from combiner_check.plan.tree import compute
 from combiner_check.strategies import floats
 from zoo.registry import Batched
@@ -48,19 +52,15 @@ def test_tensorflow_may_flush_what_is_subnormal_and_no_more(least, said):
 
 
 def test_a_reference_in_decimals_may_round_to_zero_but_not_hide_a_bias():
-    class LogRatio(Sums):
-        bias = Decimal(0)
-
-        def of(self, batch):
-            return sum((Decimal(row).ln() for row in batch), self.bias)
+    def outcome(bias):
+        logs = summing(row=lambda x: math.log1p(x * x) + bias)
+        return against(reference, logs, [1e-20], rows=st.floats(0, 9))
 
     def reference(rows):
-        return math.prod(map(Decimal, rows)).ln()
+        return float(sum((1 + Decimal(x) ** 2).ln() for x in rows))
 
-    rows, options = ["64", "0.125", "0.125"], {"rows": st.integers(1, 99).map(str)}
-    assert against(reference, LogRatio(), rows, **options) != DIFFERS
-    LogRatio.bias = Decimal("1e-24")
-    assert against(reference, LogRatio(), rows, **options) == DIFFERS
+    assert outcome(0.0) != DIFFERS
+    assert outcome(1e-24) == DIFFERS
 
 
 def test_a_transform_may_leave_a_residue_where_the_reference_has_none_but_not_a_floor():
@@ -98,11 +98,59 @@ def test_only_a_solver_may_lose_a_vanishing_row():
 
 def test_a_reference_by_another_formula_may_be_off_by_a_rounding_of_the_usual_size():
     def outcome(guard):
-        logs = summing(row=lambda x: math.log(1 + x) + guard)
-        return against(lambda rows: sum(map(math.log1p, rows)), logs, [1e-9], rows=st.floats(0, 9))
+        shares = holding(lambda rows: sum(rows) / (3 * 10**20) - 1 / 3 + guard)
+        return against(reference, shares, [10**20 + 10**11], rows=st.integers(10**20, 10**21))
+
+    def reference(rows):
+        return (sum(rows) - 10**20) / (3 * 10**20)
 
     assert outcome(0.0) == AGREES
-    assert outcome(1e-12) == DIFFERS
+    assert outcome(1e-13) == DIFFERS
+
+
+def test_a_small_element_may_have_the_rounding_of_a_large_one_and_no_more():
+    def outcome(error):
+        def merge(a, b):
+            return a + b + [0, error]
+
+        sums = from_functions(lambda: np.zeros(2), np.add, merge)
+        return ruling(sums, [(1e6, 0.3), (2e6, 0.7)], rows=st.tuples(floats(), floats()))
+
+    assert outcome(1e-10) == AGREES
+    assert outcome(1e-5) == DIFFERS
+
+
+def test_a_compiled_variance_of_equal_rows_is_no_more_than_a_rounding_squared():
+    def merge(a, b):
+        a += Mean(b.count, b.value + 5e-8, b.variance)
+        return a
+
+    variance = from_object(Mean, "fill", merge, "variance")
+    assert ruling(variance, [599186.417015757] * 7) == DIFFERS
+
+
+def test_a_python_float_may_have_the_digits_of_a_float32_but_not_be_cut_to_places():
+    def outcome(cut):
+        return against(math.fsum, summing(extract=cut), [0.123456789], rows=st.floats(0.1, 0.2))
+
+    assert outcome(lambda total: struct.unpack("f", struct.pack("f", total))[0]) == AGREES
+    assert outcome(lambda total: round(total, 7)) == DIFFERS
+
+
+def test_rounding_in_a_total_does_not_account_for_a_wrong_count():
+    def join(a, b):
+        return a[0] + b[0], max(a[1], b[1])
+
+    mean = from_functions(
+        lambda: (0.0, 0), lambda a, x: (a[0] + x, a[1] + 1), join, lambda a: a[0] / a[1]
+    )
+    assert ruling(mean, [0.1, 0.2, 0.3]) == DIFFERS
+
+
+def test_the_largest_floats_may_swallow_a_row_but_not_make_one_up():
+    most = sys.float_info.max
+    assert ruling(summing(), [1.0, most, -most], merged([[0], [1, 2]])) != DIFFERS
+    assert ruling(summing(merge=lambda a, b: a + b + 1e300), [1.0, most, -most]) == DIFFERS
 
 
 def test_tensorflow_may_underflow_on_tiny_rows_but_not_clip_them():

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections import Counter
+from random import Random
 
 import pytest
 from hypothesis import strategies as st
@@ -139,3 +140,12 @@ def test_nothing_is_near_an_infinite_or_nan_truth_but_itself():
 def test_quantiles_go_by_their_keys():
     rule, rows = valid.rank_error([0.25, 0.75], 0.01), list(range(101))
     assert rule(rows, {0.75: 75, 0.25: 25}) and not rule(rows, {0.75: 25, 0.25: 75})
+
+
+@pytest.mark.parametrize(("one_in", "is_within"), [(20, True), (2, False)])
+def test_a_bound_may_be_missed_about_as_often_as_its_confidence_says(one_in, is_within):
+    def total(rows):
+        return sum(rows) * (1 + (Random(sum(rows)).randrange(one_in) == 0))
+
+    rule = valid.relative_error(sum, 0.01, confidence=0.9)
+    assert passes(total, rule, st.integers(1, 10**9)) == is_within

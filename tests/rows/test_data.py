@@ -62,7 +62,8 @@ def test_every_holder_gives_the_same_result(holder, python):
     )
     assert [verdict.status for verdict in report.verdicts.values()] == ["passed", "passed"]
     (failure,) = audit(DotThatDropsAShard(), data=HOLDERS[holder](), laws=["sharding"]).failures
-    assert failure.rows == [{"x": 1.5, "y": 0}, {"x": -2.0, "y": 1}]
+    (plain,) = audit(DotThatDropsAShard(), data=HOLDERS["list"](), laws=["sharding"]).failures
+    assert failure.rows == plain.rows and len(plain.rows) == 2
     if holder == "frame":
         assert "AssertionError" in python(script=failure.reproduction).stderr
 

@@ -9,6 +9,8 @@ import pytest
 from hypothesis import strategies as st
 
 from combiner_check import audit, from_functions
+from combiner_check.adapters import as_subject
+from combiner_check.search.code import OwnCode
 from combiner_check.search.watch import Watch
 
 MAGIC = 7_340_033
@@ -166,3 +168,10 @@ def test_code_with_a_very_long_line_keeps_a_sound_table_of_lines():
         code = shout.__code__
     assert code is not shout.__code__
     assert max(end for _, end, _ in code.co_lines()) == len(code.co_code)
+
+
+def test_small_integers_and_the_ends_of_slices_are_constants_too():
+    def add(total, row):
+        return total + (row[:16] == "") * 90 * -1
+
+    assert {16, 90, -1, ""} <= set(OwnCode(as_subject(from_functions(int, add, add))).constants)
