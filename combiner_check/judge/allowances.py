@@ -5,7 +5,7 @@ few roundings of its own, and more only where no experiment can reach.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
@@ -23,8 +23,6 @@ _LEAST_RESIDUE = 1e-3
 # In doubles, LAPACK stops when it is within 100 roundings, and a plan may call it several times.
 _ROUNDINGS_IN_AN_SVD = 512
 
-Allowance = Callable[[Dispute, Split], Any]
-
 
 def movements(dispute: Dispute) -> Iterator[Movement]:
     yield {place: _allowance(dispute, place) / MULTIPLE for place in dispute.splits}
@@ -34,12 +32,13 @@ def _allowance(dispute: Dispute, place: Place) -> Any:
     split, regroups = dispute.splits[place], dispute.trial.relation.regroups
     if not (place.in_state or dispute.can_be_excused(place)):
         return 0.0
-    limits = [_own_roundings(dispute, place), _flushed_to_zero(dispute, split)]
+    most = np.maximum(_own_roundings(dispute, place), _flushed_to_zero(split))
     if regroups and dispute.can_be_excused(place) and split.kind is not TIME:
-        allowances = FOR_ANY_GAP if dispute.is_gross else FOR_ANY_GAP + FOR_A_SLIGHT_GAP
-        limits += (allowance(dispute, split) for allowance in allowances)
+        for allowance in _FOR_ANY_GAP if dispute.is_gross else _FOR_A_SLIGHT_GAP:
+            if np.any(abs(split.offset) > most):  # some of them cost a rerun
+                most = np.maximum(most, allowance(dispute, split))
     is_whole = split.profile.is_exactly_whole(split.kind, split.actual, split.expected)
-    return reduce(np.maximum, limits) * ~is_whole
+    return most * ~is_whole
 
 
 def _own_roundings(dispute: Dispute, place: Place) -> Any:
@@ -61,7 +60,7 @@ def _own_roundings(dispute: Dispute, place: Place) -> Any:
     return reduce(np.maximum, limits)
 
 
-def _flushed_to_zero(dispute: Dispute, split: Split) -> Any:
+def _flushed_to_zero(split: Split) -> Any:
     """A framework may do that to tiny numbers."""
     return 4 * split.kind.floor * split.ignores_the_mode
 
@@ -87,7 +86,7 @@ def _decimal_reference(dispute: Dispute, split: Split) -> Any:
 
 def _vanishing_row(dispute: Dispute, split: Split) -> Any:
     """A decomposition drops what vanishes beside the rest of its rows, and gives noise for it."""
-    if not (np.ndim(split.size) and dispute.has_a_vanishing_row) or dispute.is_plain:
+    if not np.ndim(split.size) or dispute.is_plain or not dispute.has_a_vanishing_row:
         return 0.0
     return np.maximum(_residue(dispute, split), _of_a_decomposition(split))
 
@@ -116,14 +115,9 @@ def _slight_residue(dispute: Dispute, split: Split) -> Any:
     return np.minimum(_residue(dispute, split), split.kind.eps**DIGITS_KEPT * split.size)
 
 
-# The first are for rounding that leaves a number near zero, where no experiment can show it.
-FOR_ANY_GAP: tuple[Allowance, ...] = (
-    _unseen_residue,
-    _decimal_reference,
-    _vanishing_row,
-    _hidden_square,
-)
-FOR_A_SLIGHT_GAP: tuple[Allowance, ...] = (_larger_elements, _slight_residue)
+# These are for rounding that leaves a number near zero, where no experiment can show it.
+_FOR_ANY_GAP = (_unseen_residue, _decimal_reference, _hidden_square, _vanishing_row)
+_FOR_A_SLIGHT_GAP = (_larger_elements, _slight_residue, *_FOR_ANY_GAP)
 
 
 def _of_a_decomposition(split: Split) -> Any:

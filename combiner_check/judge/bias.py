@@ -1,6 +1,7 @@
 """Rounding is haphazard. A difference from `reference` that comes every time is a fault, even if
 rounding could have made it once."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -15,21 +16,24 @@ from combiner_check.values.walk import identity
 _FEWEST_ANSWERS = 16
 
 
-def is_off_by_a_constant(usual_data: Sequence[DataSet], place: Place, min_batch: int) -> bool:
+def off_by_a_constant(usual_data: Sequence[DataSet], min_batch: int) -> set[Place]:
     """As when a span counts both of its ends, and so is always one tick too long."""
-    gaps: set[float] = set()
-    answers = set()
+    gaps: dict[Place, set[float]] = defaultdict(set)
+    answers = defaultdict(set)
+    suspects: set[Place] = set()
     for data, rows in _parts(usual_data, min_batch):
-        ours, theirs = (places_in_answer(x).get(place) for x in both_answers(data, rows))
-        if are_comparable(ours, theirs):
-            gaps.update(np.unique(offset(ours, theirs)))
-            answers.add(identity(theirs))
-        if len(gaps) > 1 or 0 in gaps:
-            return False
-    return len(answers) >= _FEWEST_ANSWERS
+        ours, theirs = map(places_in_answer, both_answers(data, rows))
+        for place, known in theirs.items():
+            if are_comparable(ours.get(place), known):
+                gaps[place].update(np.unique(offset(ours[place], known)))
+                answers[place].add(identity(known))
+        suspects = {place for place, found in gaps.items() if len(found) == 1 and 0 not in found}
+        if gaps and not suspects:
+            break
+    return {place for place in suspects if len(answers[place]) >= _FEWEST_ANSWERS}
 
 
 def _parts(usual_data: Sequence[DataSet], step: int) -> Iterator[tuple[DataSet, Sequence[int]]]:
-    for data in usual_data:
+    for data in reversed(usual_data):  # the largest has the most keys
         for count in range(len(data.rows), step, -step):
             yield from ((data, data.positions[:count]), (data, data.positions[-count:]))

@@ -148,7 +148,7 @@ class Dispute:
         """Whether `reference` shows that it is always off, or that it can be had exactly."""
         if self.baseline.step is not Step.REFERENCE:
             return False
-        if self.precision.is_biased(place):
+        if place in self.precision.biased:
             return True
         kind = float_type(gap.expected)
         if not (kind in (DECIMAL, TIME) and float_type(gap.actual) is kind):

@@ -178,7 +178,7 @@ class Judge:
         rows = len(trial.data.rows)
 
         def allowance(gap: Gap) -> Any:
-            if relation is REFERENCE and self.precision.is_biased(Place(False, gap.keys)):
+            if relation is REFERENCE and Place(False, gap.keys) in self.precision.biased:
                 return 0.0
             if relation.compares is Compares.KNOWN_ANSWER:  # the combiner's type is what counts
                 gap = gap._replace(actual=gap.expected, expected=gap.actual)

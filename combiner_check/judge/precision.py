@@ -20,7 +20,7 @@ from combiner_check.answers.floats import (
     offset,
 )
 from combiner_check.execute.interpreter import DataSet
-from combiner_check.judge.bias import is_off_by_a_constant
+from combiner_check.judge.bias import off_by_a_constant
 from combiner_check.judge.margins import SLIGHT, is_gross
 from combiner_check.judge.places import Place
 from combiner_check.judge.probe import PlanOf, Probe
@@ -43,7 +43,6 @@ class Precision:
         self._data_sets, self._min_batch, self._plan_of = probes, min_batch, plan_of
         self._profiles: dict[Place, Profile] = {}
         self._of_groups: dict[Any, Profile] = {}
-        self._biased: dict[Place, bool] = {}
 
     @cached_property
     def of_the_reference(self) -> Precision:
@@ -92,11 +91,10 @@ class Precision:
         groups = (group for group in _groups(place) if group in self._samples)
         return any(self._profile_of(group).is_selected for group in groups)
 
-    def is_biased(self, place: Place) -> bool:
-        """Whether it is always off `reference` by one amount."""
-        if place not in self._biased:
-            self._biased[place] = is_off_by_a_constant(self.usual_data, place, self._min_batch)
-        return self._biased[place]
+    @cached_property
+    def biased(self) -> set[Place]:
+        """The numbers that are always off `reference` by one amount."""
+        return off_by_a_constant(self.usual_data, self._min_batch)
 
     def stored_type(self, place: Place, leaf: Any) -> FloatType:
         """The type whose rounding this leaf may show. `leaf` comes from the unsharded side, so

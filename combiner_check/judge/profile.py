@@ -43,6 +43,7 @@ class Profile:
     def __init__(self, found: list[Sample]) -> None:
         self._samples = Samples(found)
         self._values, self._sizes = self._samples.values, self._samples.sizes
+        self._shapes = set(map(np.shape, self._values))
         self.declared = self._samples.declared
 
     @cached_property
@@ -65,18 +66,21 @@ class Profile:
         if np.shape(leaf) == np.shape(by_element):
             return by_element
         # In an array whose length varies, no element can be matched with its like.
-        sizes = self._sizes[self._sizes > 0]
-        return min(self.usual, _ARRAY_SPAN * sizes.min(initial=np.inf))
+        return min(self.usual, _ARRAY_SPAN * self._least)
+
+    @cached_property
+    def _least(self) -> Any:
+        return np.min(self._sizes, where=self._sizes > 0, initial=np.inf)
 
     @cached_property
     def _usual_by_element(self) -> Any:
-        if len({np.shape(value) for value in self._values}) != 1 or not np.ndim(self._values[0]):
+        if len(self._shapes) != 1 or not np.ndim(self._values[0]):
             return self.usual
         return np.median([magnitude(value, value) for value in self._values], axis=0)
 
     def scale_like(self, leaf: Any) -> Any:
         """The size that it rounds at: its usual one, or that of the terms which cancel in it."""
-        is_alike = all(np.shape(value) == np.shape(leaf) for value in self._values)
+        is_alike = self._shapes <= {np.shape(leaf)}
         return np.maximum(self.usual_like(leaf), self._size_of_terms if is_alike else 0.0)
 
     @cached_property
@@ -138,7 +142,7 @@ class Profile:
         duration, their sum. Neither needs any rounding."""
         if self.is_a_time_of_the_rows:
             return True
-        if len({np.shape(value) for value in self._values}) > 1:
+        if len(self._shapes) > 1:
             return False
         choices = 0
         for (probe, place), value in zip(self._samples.found, self._values, strict=True):

@@ -7,6 +7,7 @@ from typing import Any
 from combiner_check.adapters.wire import is_installed
 from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.reruns import Rerun
+from combiner_check.plan.steps import Step
 from combiner_check.plan.tree import Schedule
 
 _PLAIN_PACKAGES = sys.stdlib_module_names | {"numpy", "combiner_check"}
@@ -28,10 +29,15 @@ def is_plain(data: DataSet, plan: Schedule) -> bool:
 
     sys.setprofile(listen)
     try:
-        Rerun(data).reading(plan)
+        Rerun(data).reading(plan.rewrite(_shortened))
     finally:
         sys.setprofile(None)
     return all(x.split(".")[0] in _PLAIN_PACKAGES and not x.startswith(_SOLVERS) for x in modules)
+
+
+def _shortened(node: Schedule) -> Schedule:
+    """A stream makes the same calls again and again."""
+    return node._replace(rows=node.rows[: 2 * node.way]) if node.step is Step.STREAM else node
 
 
 def _home_of(method: Any) -> str:
