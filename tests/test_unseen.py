@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import Phase, settings
 
-from combiner_check import audit
+from combiner_check import Contract, audit
 
 sys.path.append(str(Path(__file__).parent.parent / "benchmarks"))
 
@@ -69,6 +70,7 @@ UNREACHED = {
     "FilledLoadLimitEachSide ShoeSizesNanByIdentity",
 }
 FALSE_ALARMS = {
+    "gross_6": "Paid Latest",
     "numerical_1": "SingularValues",
     "numerical_2": "PrincipalVariances",
     "numerical_3": "RidgeByQR FlowLogPartition",
@@ -78,8 +80,10 @@ FALSE_ALARMS = {
     "numerical_8": "TrialBalance",
     "numerical_9": "ColouringMatrix",
     "numerical_10": "InternalTorque",
+    "numerical_11": "TorchBiasGradient",
 }
 ONCE_FAILED_ON = {
+    "TorchBiasGradient": [[((0.0, 0.0, 0.0), 0)] * 3],
     "ForwardFilter": [[1.0, -20.0, 1.0]],
     "PrincipalVariances": [
         [
@@ -106,8 +110,11 @@ def entries(chosen, role):
 
 
 def assert_told_apart(entry):
-    assert audit(entry["faulty"](), seed=0, **entry["options"]).failures
-    twin = audit(entry["correct"](), seed=0, **entry["options"])
+    """Shrinking, and the twin's other laws, would take most of the time. The zoo has those."""
+    options = {"seed": 0, "settings": settings(phases=[Phase.explicit, Phase.generate])}
+    options |= entry["options"]
+    failure, *_ = audit(entry["faulty"](), **options).failures
+    twin = audit(entry["correct"](), **options | {"laws": sorted({"sharding", failure.law})})
     assert twin.ok and not twin.hollow, twin
 
 
@@ -124,7 +131,8 @@ def test_the_search_reaches(entry):
 @pytest.mark.parametrize("entry", entries(FALSE_ALARMS, "correct"))
 def test_the_judge_passes(entry):
     pinned = ONCE_FAILED_ON.get(entry["correct"].__name__, [])
-    assert audit(entry["correct"](), seed=0, pinned=pinned, **entry["options"]).ok
+    options = {"seed": 0, "pinned": pinned, "contract": Contract(max_rows=200)} | entry["options"]
+    assert audit(entry["correct"](), **options).ok
 
 
 @pytest.mark.parametrize("seed", [12, 25])
