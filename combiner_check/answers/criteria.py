@@ -111,7 +111,7 @@ def fields_of(answer: Any) -> dict[Any, tuple[str, Any]]:
 
 
 def _have_the_same_fields(a: Any, b: Any) -> bool:
-    """Two classes of object may have, and yet mean other things by them."""
+    """Objects of two classes never do, even under the same names."""
     are_objects = not any(isinstance(plain(x), dict | tuple | list) for x in (a, b))
     if are_objects and type(a).__qualname__ != type(b).__qualname__:
         return False

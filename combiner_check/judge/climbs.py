@@ -8,19 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from combiner_check.answers.floats import (
-    DECIMAL,
-    DOUBLE,
-    finite_sizes,
-    float_type,
-)
+from combiner_check.answers.floats import DECIMAL, DOUBLE, finite_sizes, float_type
 from combiner_check.judge.dispute import Dispute
-from combiner_check.judge.extremes import (
-    HEADROOM,
-    errors_of,
-    is_extreme,
-    wild_places,
-)
+from combiner_check.judge.extremes import HEADROOM, errors_of, is_extreme, wild_places
 from combiner_check.judge.known import is_large
 from combiner_check.judge.nudge import is_real_float, like
 from combiner_check.judge.places import Place, is_under, moved_numbers, places_of, sizes_in

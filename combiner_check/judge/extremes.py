@@ -66,9 +66,7 @@ def tamed(dispute: Dispute) -> DataSet | None:
 
 def working_type(dispute: Dispute) -> FloatType:
     """That of the accumulator. A narrow answer counts only if extract may do all the work."""
-    kinds = {
-        place: split.kind for place, split in dispute.splits.items()
-    } | dispute.precision.places
+    kinds = {place: x.kind for place, x in dispute.splits.items()} | dispute.precision.places
     in_dispute = [split.kind for place, split in dispute.splits.items() if place.in_state]
     stored = [kind for place, kind in kinds.items() if place.in_state and kind is not EXACT]
     in_extract = dispute.actual.state and not dispute.states_differ

@@ -6,9 +6,7 @@ from itertools import chain
 import numpy as np
 
 from combiner_check.answers.difference import as_number
-from combiner_check.answers.floats import (
-    float_type,
-)
+from combiner_check.answers.floats import float_type
 from combiner_check.judge.climbs import is_a_climb
 from combiner_check.judge.dispute import Dispute
 from combiner_check.judge.extremes import (

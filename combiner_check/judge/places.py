@@ -7,14 +7,7 @@ import numpy as np
 
 from combiner_check.answers.criteria import Criteria
 from combiner_check.answers.difference import as_number
-from combiner_check.answers.floats import (
-    TIME,
-    by_part,
-    finite_sizes,
-    float_type,
-    is_number,
-    offset,
-)
+from combiner_check.answers.floats import TIME, by_part, finite_sizes, float_type, is_number, offset
 from combiner_check.execute.interpreter import Raised
 from combiner_check.judge.reruns import Reading, have_raised
 from combiner_check.values.walk import Path, leaves

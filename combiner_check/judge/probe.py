@@ -13,12 +13,7 @@ from combiner_check.execute.interpreter import DataSet
 from combiner_check.judge.margins import is_gross
 from combiner_check.judge.modes import Mode
 from combiner_check.judge.nudge import jittered
-from combiner_check.judge.places import (
-    Place,
-    are_comparable,
-    places_of,
-    sizes_in,
-)
+from combiner_check.judge.places import Place, are_comparable, places_of, sizes_in
 from combiner_check.judge.reach import is_plain
 from combiner_check.judge.reruns import Reading, Rerun, Rounded
 from combiner_check.plan.shapes import in_turn, pieces

@@ -26,6 +26,8 @@ _ARITHMETIC = (
 )
 # A shaken retraction goes a row at a time, or in this many pieces if it has more rows than that.
 _MOST_PIECES = 16
+# To start and stop a trace is slow, so later steps take one mode each.
+_MOST_ERRATIC_STEPS = 24
 # A loop may never end when rounding goes one way, and that is no fault, so wait less for it.
 _PATIENCE = 0.1
 # The subjects that have looped so. They are not waited for again.
@@ -91,7 +93,7 @@ class Rounded(Rerun):
         last_mode: Mode | Random | None,
     ) -> None:
         super().__init__(data)
-        self._mode_of, self._last_mode = mode_of, last_mode
+        self._mode_of, self._last_mode, self._steps = mode_of, last_mode, 0
         if self.subject in _looped:
             self._mode_of, self._last_mode = lambda node: None, None
 
@@ -111,6 +113,9 @@ class Rounded(Rerun):
 
     def step(self, plan: Schedule, inputs: list[Any], batch: Any) -> Any:
         mode = self._mode_of(plan) if plan.step in _ARITHMETIC else None
+        self._steps += 1
+        if isinstance(mode, Random) and self._steps > _MOST_ERRATIC_STEPS:
+            mode = mode.choice(list(Mode))
         return in_mode(mode, partial(super().step, plan, inputs, batch))
 
     def read(self, accumulator: Any) -> Any:

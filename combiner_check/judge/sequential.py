@@ -23,7 +23,8 @@ class RowSupply(Protocol):
         """The row that the source gives most often."""
 
     @property
-    def has_unbounded_integers(self) -> bool: ...
+    def has_unbounded_integers(self) -> bool:
+        """Whether the strategy draws some with no bound short of the limit of int64."""
 
     def distinct(self, count: int) -> list[Any]:
         """The first `count` distinct rows, or as many as there are."""

@@ -2,14 +2,9 @@
 
 import numpy as np
 
-from combiner_check.answers.floats import (
-    magnitude,
-)
+from combiner_check.answers.floats import magnitude
 from combiner_check.judge.dispute import Dispute
-from combiner_check.judge.extremes import (
-    extreme_rows,
-    working_type,
-)
+from combiner_check.judge.extremes import extreme_rows, working_type
 from combiner_check.judge.margins import GROSS, is_gross
 from combiner_check.judge.places import Place
 from combiner_check.judge.reruns import both_answers

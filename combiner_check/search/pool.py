@@ -96,7 +96,6 @@ class Pool:
 
     @cached_property
     def has_unbounded_integers(self) -> bool:
-        """Whether the strategy draws some with no bound short of the limit of int64."""
         choices = (x for row in self.rows for x in self.choices_of(row) or ())
         ranges = (choice.bounds() for choice in choices if type(choice.value) is int)
         return any(high - low >= np.iinfo(np.int64).max for low, high in ranges)
