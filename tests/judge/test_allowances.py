@@ -1,7 +1,6 @@
 """Rounding that no experiment can show. Each allowance has a trial that needs it, and a fault."""
 
 import math
-import struct
 import sys
 from decimal import Decimal
 from fractions import Fraction
@@ -10,11 +9,10 @@ import numpy as np
 import pytest
 from boost_histogram.accumulators import Mean
 from hypothesis import strategies as st
-from rulings import AGREES, DIFFERS, UNDECIDED, ruling, summing
+from rulings import AGREES, DIFFERS, UNDECIDED, ZOO, ruling, summing
 
 from combiner_check import from_functions, from_object
 from combiner_check.plan.relations import REFERENCE
-from combiner_check.plan.shapes import merged
 from combiner_check.plan.tree import compute
 from combiner_check.strategies import floats
 from zoo.registry import Batched
@@ -133,7 +131,11 @@ def test_a_python_float_may_have_the_digits_of_a_float32_but_not_be_cut_to_place
     def outcome(cut):
         return against(math.fsum, summing(extract=cut), [0.123456789], rows=st.floats(0.1, 0.2))
 
-    assert outcome(lambda total: struct.unpack("f", struct.pack("f", total))[0]) == AGREES
+    def to_24_bits(total):
+        fraction, exponent = math.frexp(total)
+        return math.ldexp(round(fraction * 2**24), exponent - 24)
+
+    assert outcome(to_24_bits) == AGREES
     assert outcome(lambda total: round(total, 7)) == DIFFERS
 
 
@@ -149,7 +151,9 @@ def test_rounding_in_a_total_does_not_account_for_a_wrong_count():
 
 def test_the_largest_floats_may_swallow_a_row_but_not_make_one_up():
     most = sys.float_info.max
-    assert ruling(summing(), [1.0, most, -most], merged([[0], [1, 2]])) != DIFFERS
+    variance = ZOO["VarianceOfAnyFloats"]
+    trial = [1.0, most, -most], compute([2, 1, 0])
+    assert ruling(variance.cls(), *trial, **{"batch": None} | variance.options) == UNDECIDED
     assert ruling(summing(merge=lambda a, b: a + b + 1e300), [1.0, most, -most]) == DIFFERS
 
 
