@@ -43,14 +43,17 @@ class _Fails(Exception):
 
 
 class _Recorder(ExampleDatabase):
-    """A database of one test, which keeps what Hypothesis saved last."""
+    """A database of one test, which keeps the failure that Hypothesis saved last."""
 
     def __init__(self, choices: bytes | None = None) -> None:
         super().__init__()
         self.choices, self.was_read = choices, False
+        self._key = b""
 
     def save(self, key: bytes, value: bytes) -> None:
-        self.choices = value
+        # Hypothesis keeps its notes on a failure under longer keys.
+        if not self._key or len(key) <= len(self._key):
+            self._key, self.choices = key, value
 
     def fetch(self, key: bytes) -> Iterable[bytes]:
         self.was_read = True
